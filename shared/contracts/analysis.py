@@ -1,0 +1,64 @@
+"""What analyze leaves in its container for one round of a batch."""
+
+from typing import Literal
+
+from shared.contracts.checks import Check
+from shared.contracts.reply import Declined, Fix, Wanted
+from shared.contracts.value import Value
+
+Stop = Literal["complete", "refusal", "cut_off", "unreadable"]
+Proof = Literal["static", "build", "tests", "regression_test"]
+"""The strongest check that a fix passed before it was pushed."""
+
+
+class Usage(Value):
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0.0
+    seconds: float = 0.0
+
+
+class SavedReply(Value):
+    """The model's text as it came, saved before it is used so that it is paid for once."""
+
+    version: Literal[1] = 1
+    attempt: int
+    model: str
+    stop: Stop
+    detail: str = ""
+    text: str
+    usage: Usage
+
+
+class CheckedFix(Value):
+    fix: Fix
+    """Without its regression test if that was dropped."""
+    checks: tuple[Check, ...]
+    diff: str = ""
+    score: float | None = None
+    notes: tuple[str, ...] = ()
+    """What a reviewer should look at."""
+    holds: tuple[str, ...] = ()
+    """Why a person must approve the fix before it is run or pushed."""
+    proof: Proof = "static"
+    overlaps: str | None = None
+    """An incident whose fix comes earlier in the reply, passed, and changes the same code."""
+
+    @property
+    def passed(self) -> bool:
+        return all(check.result != "failed" for check in self.checks)
+
+
+class Analysis(Value):
+    """Each incident of the context is in at most one of `fixes`, `declined` and `wanted`."""
+
+    version: Literal[1] = 1
+    attempt: int
+    """The attempt whose call produced the reply."""
+    model: str
+    stop: Stop
+    detail: str = ""
+    usage: Usage
+    fixes: tuple[CheckedFix, ...] = ()
+    declined: tuple[Declined, ...] = ()
+    wanted: tuple[Wanted, ...] = ()

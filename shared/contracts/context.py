@@ -1,0 +1,127 @@
+"""Everything that one model call and the checks of its reply may know."""
+
+from datetime import datetime
+from typing import Literal
+
+from shared.contracts.checks import Diagnostic
+from shared.contracts.region import Region
+from shared.contracts.reply import Fix
+from shared.contracts.value import Value
+
+
+class Frame(Value):
+    """A stack entry in the repository's terms. `path` and `region` are None outside it."""
+
+    function: str
+    owner: str = ""
+    path: str | None = None
+    line: int | None = None
+    region: str | None = None
+    drifted: bool = False
+    """`line` is not known to be the failing line at the context's commit."""
+
+
+class Site(Value):
+    """Where an incident fails: its innermost region in the repository."""
+
+    path: str
+    region: str
+    line: int | None = None
+    code_hash: str
+    """Of the regions that the trace passes through; it changes when the failing code does."""
+
+
+class Suspect(Value):
+    """The last commit that touched the failing lines."""
+
+    commit: str
+    subject: str
+    committed_at: datetime | None = None
+
+
+class RegressionSlot(Value):
+    """Where a regression test may be created, and a nearby test to imitate."""
+
+    path: str
+    pattern_path: str
+    pattern: str
+
+
+class Cause(Value):
+    type: str
+    message: str = ""
+
+
+class ContextIncident(Value):
+    fingerprint: str
+    service: str = ""
+    exception_type: str
+    count: int
+    users: int = 0
+    first_seen: datetime | None = None
+    last_seen: datetime | None = None
+    operation: str = ""
+    messages: tuple[str, ...] = ()
+    wrapped_by: tuple[Cause, ...] = ()
+    frames: tuple[Frame, ...]
+    """From the root cause's throw site outward, then through the exceptions that wrap it."""
+    site: Site
+    regions: tuple[str, ...] = ()
+    """The ids of all regions shown for this incident, best first."""
+    changed_since: str = ""
+    """Says so if the failing code differs from the deployed version: it may be fixed already."""
+    suspect: Suspect | None = None
+    regression_slot: RegressionSlot | None = None
+
+
+class Skipped(Value):
+    fingerprint: str
+    reason_code: str
+    reason: str
+
+
+class Feedback(Value):
+    """Why some incidents (or the task, if none are named) are put to the model again."""
+
+    incidents: tuple[str, ...] = ()
+    earlier: Fix | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+    wanted: tuple[str, ...] = ()
+    """Definitions that the model asked for."""
+    not_found: tuple[str, ...] = ()
+    """Those of them that could not be shown."""
+    comments: tuple[str, ...] = ()
+    """What reviewers said of the earlier attempt."""
+    hint: str = ""
+
+
+class SourceFile(Value):
+    content: bytes
+    """The whole file with its secrets masked. Regions' byte offsets count in this."""
+    mode: str = "100644"
+
+
+class Context(Value):
+    version: Literal[1] = 1
+    commit: str
+    """Empty for a task on a working tree."""
+    incidents: tuple[ContextIncident, ...] = ()
+    task: str | None = None
+    regions: tuple[Region, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    feedback: tuple[Feedback, ...] = ()
+    """Every attempt is a whole fix against `commit`, never an edit on top of an earlier one."""
+    files: dict[str, SourceFile] = {}
+    """For the checks only: the model sees regions."""
+    paths: tuple[str, ...] = ()
+    """For the import check: the repository's source paths near `files`."""
+    users_known: bool = False
+    """`files` holds every file that could use the editable regions, so signatures may change."""
+
+    def incident(self, fingerprint: str) -> ContextIncident | None:
+        return next((i for i in self.incidents if i.fingerprint == fingerprint), None)
+
+    def regression_slot(self, fix: Fix) -> RegressionSlot | None:
+        """The slot of the first of the fix's incidents that has one."""
+        incidents = (self.incident(fingerprint) for fingerprint in fix.incidents)
+        return next((i.regression_slot for i in incidents if i and i.regression_slot), None)

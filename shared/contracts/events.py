@@ -1,0 +1,69 @@
+"""What telemetry says, before any repository is consulted."""
+
+from datetime import datetime
+from typing import Literal
+
+from shared.contracts.value import Value
+
+Runtime = Literal["dotnet", "python", "java", "node"]
+
+
+class StackFrame(Value):
+    """One stack entry, with the compiler's decorations taken off."""
+
+    function: str
+    """The nearest name a person wrote: `PayAsync` for `<PayAsync>d__7.MoveNext`, `Total` for
+    `get_Total`, the type's name for a constructor; empty when the runtime gave none."""
+    owner: str = ""
+    """The declaring type with its namespace or package, dotted, without generic marks."""
+    parameters: tuple[str, ...] | None = None
+    """Parameter type names where the runtime prints them; they tell overloads apart."""
+    nested: bool = False
+    """The code is a lambda or local function inside `function`."""
+    file: str | None = None
+    """The path as the runtime wrote it."""
+    line: int | None = None
+    source: str = ""
+    """The line of code, where the trace quotes it."""
+    library: bool = False
+    """A runtime's or a known library's frame, judged from the telemetry alone."""
+    minified: bool = False
+
+
+class Thrown(Value):
+    """One exception of a chain. Frames run from the throw site outward."""
+
+    type: str
+    message: str = ""
+    frames: tuple[StackFrame, ...] = ()
+
+
+class Trace(Value):
+    runtime: Runtime | None
+    chain: tuple[Thrown, ...]
+    """Never empty: the root cause, then the exceptions that wrap it."""
+
+    @property
+    def frames(self) -> tuple[StackFrame, ...]:
+        return tuple(frame for thrown in self.chain for frame in thrown.frames)
+
+
+class Incident(Value):
+    """The events of one service that share a fingerprint. All text is already redacted."""
+
+    fingerprint: str
+    service: str
+    exception_type: str
+    trace: Trace
+    """The latest event's trace."""
+    app_version: str = ""
+    """The version that produced `trace`."""
+    count: int
+    users: int = 0
+    first_seen: datetime | None = None
+    last_seen: datetime | None = None
+    operation: str = ""
+    messages: tuple[str, ...] = ()
+    """A few distinct messages."""
+    versions: dict[str, int] = {}
+    """Events per application version; the key is empty where none was reported."""

@@ -1,0 +1,112 @@
+"""What travels on the private queues.
+
+Analyze can write to collect's queue, so no message there carries authority by itself: a request
+points at a blob that analyze cannot write, and publish's report quotes a token from the ledger.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from shared.contracts.pulls import PullRequest
+from shared.contracts.value import Value
+
+Phase = Literal["collect", "analyze", "publish"]
+Id = Annotated[str, Field(pattern=r"^[0-9a-z][0-9a-z-]{0,63}$")]
+
+
+class Fault(Value):
+    """A service failed; no incident is to blame."""
+
+    cause: str
+    retry_after_seconds: float | None = None
+    needs_person: bool = False
+    """Waiting will not help: an expired key, a retired model, a missing permission."""
+
+
+class _Message(Value):
+    version: Literal[1] = 1
+
+
+class Sweep(_Message):
+    """Read one target's new events (None: fan out to all targets), then do what is due."""
+
+    kind: Literal["sweep"] = "sweep"
+    target: str | None = None
+
+
+class Resume(_Message):
+    """Do what is due, without reading telemetry."""
+
+    kind: Literal["resume"] = "resume"
+
+
+class Requested(_Message):
+    """Carry out the request stored under this id."""
+
+    kind: Literal["requested"] = "requested"
+    request: Id
+
+
+class Analyze(_Message):
+    kind: Literal["analyze"] = "analyze"
+    batch: Id
+    round: int
+    attempt: int
+    reserved_usd: float
+    """The most that this attempt may cost."""
+    start_by: datetime
+    """After this time no call may start, as collect may have begun the next attempt."""
+
+
+class Analyzed(_Message):
+    kind: Literal["analyzed"] = "analyzed"
+    batch: Id
+    round: int
+    attempt: int
+    fault: Fault | None = None
+    """None: the analysis is in its blob."""
+    maybe_charged: bool = False
+    """With a fault: the call may have been billed."""
+
+
+class Publish(_Message):
+    """Carry out the order on this fix's ledger record, if it still has this token."""
+
+    kind: Literal["publish"] = "publish"
+    fix: Id
+    token: Id
+
+
+class Rejection(Value):
+    code: Literal["held", "policy", "branch_moved", "not_open", "context_expired", "unpublishable"]
+    reason: str
+
+
+class Published(_Message):
+    kind: Literal["published"] = "published"
+    fix: Id
+    token: Id
+    pull: PullRequest | None = None
+    rejection: Rejection | None = None
+    fault: Fault | None = None
+    warnings: tuple[str, ...] = ()
+    """Side steps that failed, such as a label."""
+
+
+CollectMessage = Sweep | Resume | Requested | Analyzed | Published
+Message = CollectMessage | Analyze | Publish
+
+
+@dataclass(frozen=True)
+class Send:
+    message: Message
+    delay_seconds: float = 0
+
+    @property
+    def phase(self) -> Phase:
+        if isinstance(self.message, Analyze):
+            return "analyze"
+        return "publish" if isinstance(self.message, Publish) else "collect"

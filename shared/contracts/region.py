@@ -1,0 +1,43 @@
+"""A span of a file that can be shown and replaced."""
+
+from typing import Literal
+
+from shared.contracts.value import Value
+
+RegionKind = Literal[
+    "function",
+    "method",
+    "constructor",
+    "property",
+    "field",
+    "class",
+    "try",
+    "imports",
+    "statement",
+    "section",
+    "marked",
+    "block",
+    "file",
+]
+
+
+class Region(Value):
+    """Lines are 1-based with both ends included; bytes are 0-based with the end excluded."""
+
+    id: str
+    path: str
+    name: str
+    """Dotted through the enclosing classes and functions, without the namespace."""
+    kind: RegionKind
+    signature: str = ""
+    parent: str | None = None
+    """The id of the region that directly encloses this one."""
+    first_line: int
+    last_line: int
+    start_byte: int
+    end_byte: int
+    editable: bool = True
+    text: str
+
+    def covers(self, line: int) -> bool:
+        return self.first_line <= line <= self.last_line

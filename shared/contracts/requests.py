@@ -1,0 +1,41 @@
+"""What people and other systems ask of collect. Stored as blobs; `Requested` points at one."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from shared.contracts.value import Value
+
+
+class ManualSweep(Value):
+    """A sweep with its own terms. With `hours` or `trace` it leaves cursor and totals alone."""
+
+    kind: Literal["sweep"] = "sweep"
+    target: str | None = None
+    hours: float | None = None
+    min_count: int | None = None
+    trace: str | None = None
+    """Already redacted."""
+
+
+class Steer(Value):
+    kind: Literal["steer"] = "steer"
+    action: Literal["approve", "retry", "ignore", "replay"]
+    subject: str
+    """An incident's ledger key or, for `replay`, a poison message's id."""
+    note: str = ""
+    """The hint of a retry, or the reason for ignoring."""
+
+
+class Poisoned(Value):
+    """A message that was given up on."""
+
+    kind: Literal["poisoned"] = "poisoned"
+    queue: str
+    body: str
+    cause: str
+
+
+class Request(Value):
+    version: Literal[1] = 1
+    asked: ManualSweep | Steer | Poisoned = Field(discriminator="kind")

@@ -1,0 +1,166 @@
+"""The ledger's records. They are a stored format."""
+
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Literal
+
+from shared.contracts.analysis import CheckedFix, Usage
+from shared.contracts.checks import CiVerdict, Diagnostic
+from shared.contracts.context import Feedback, Site
+from shared.contracts.events import Incident
+from shared.contracts.pulls import PullRequest, Stamp
+from shared.contracts.value import Value
+
+
+class State(StrEnum):
+    COUNTING = "counting"
+    WAITING = "waiting"
+    DORMANT = "dormant"
+    SKIPPED = "skipped"
+    IGNORED = "ignored"
+    ANALYZING = "analyzing"
+    DECLINED = "declined"
+    FAILED = "failed"
+    PROPOSED = "proposed"
+    PUBLISHING = "publishing"
+    OPEN = "open"
+    REFUSED = "refused"
+    MERGED = "merged"
+    RESOLVED = "resolved"
+    RECURRING = "recurring"
+
+
+class Step(Value):
+    at: datetime
+    state: State
+    reason_code: str | None = None
+    reason: str = ""
+
+
+class IncidentRecord(Value):
+    version: Literal[1] = 1
+    target: str
+    incident: Incident
+    """The latest trace, with the totals of all windows that the cursor has passed."""
+    asked_count: int = 0
+    """The count in the latest manual sweep, which is kept out of the totals."""
+    partial: bool = False
+    """Some events could not be read, so the totals are a lower bound."""
+    daily: dict[date, int] = {}
+    active_at: datetime
+    """When it last occurred or was asked for."""
+    history: tuple[Step, ...]
+    """Never empty; the last step is the present."""
+    site: Site | None = None
+    located_at: datetime | None = None
+    fix: str | None = None
+    waits_for: str | None = None
+    """A fix that changes the same code and must be settled first."""
+    retry: Feedback | None = None
+    """Set by `tracemend retry` until the new attempt begins."""
+
+    @property
+    def key(self) -> str:
+        return incident_key(self.incident.fingerprint, self.target)
+
+    @property
+    def state(self) -> State:
+        return self.history[-1].state
+
+    @property
+    def count(self) -> int:
+        return max(self.incident.count, self.asked_count)
+
+
+def incident_key(fingerprint: str, target: str) -> str:
+    return f"{fingerprint}@{target}"
+
+
+class Round(Value):
+    """One answer of the model for one fix."""
+
+    batch: str
+    round: int
+    model: str = ""
+    usage: Usage = Usage()
+    """Of the whole call, which other fixes may share."""
+    checked: CheckedFix | None = None
+    """Collect's own copy, so that what a person approved cannot be swapped afterwards."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    """Why this answer was not the last."""
+
+
+class Order(Value):
+    """The one thing that publish may do next for a fix.
+
+    open: commit, branch and pull request. amend: one more commit, then the body.
+    adopt: a pull request for a branch that lacks one. update: the body. comment: only that.
+    withdraw: comment and close.
+    """
+
+    kind: Literal["open", "amend", "adopt", "update", "comment", "withdraw"]
+    token: str
+    ready: bool = False
+    """Also mark the pull request ready and ask the target's reviewers."""
+    topic: str = ""
+    """Names the comment, so that it is made once. Empty: no comment."""
+    comment: str = ""
+    """Collect's own words."""
+    quote: str = ""
+    """Untrusted text to show under the comment."""
+
+
+class Deployment(Value):
+    """What has been seen since a merge."""
+
+    count_at_merge: int = 0
+    versions_before: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    """Running versions that hold the fix."""
+    seen_at: datetime | None = None
+
+
+class FixRecord(Value):
+    """One attempt at one root cause, from the model call to the verdict after its merge."""
+
+    version: Literal[1] = 1
+    id: str
+    target: str
+    repository: str
+    incidents: tuple[str, ...]
+    """Ledger keys, the most frequent first."""
+    stamp: Stamp
+    state: State
+    created_at: datetime
+    rounds: tuple[Round, ...] = ()
+    chosen: int | None = None
+    """The index of the round that is proposed or pushed or, after a failure, the best one."""
+    cost_usd: float = 0.0
+    """Its share of the calls that it was part of."""
+    approved: bool = False
+    held: bool = False
+    """Only a person may release it, whatever the target's mode."""
+    branch: str | None = None
+    base: str | None = None
+    public: bool = True
+    pull: PullRequest | None = None
+    """`pull.head` is the last commit that we pushed."""
+    pushed_at: datetime | None = None
+    ci: CiVerdict | None = None
+    watching_ci: bool = False
+    repairing: bool = False
+    """A batch is at work on its red CI run."""
+    deployment: Deployment | None = None
+    order: Order | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def chosen_round(self) -> Round | None:
+        return None if self.chosen is None else self.rounds[self.chosen]
+
+
+class Link(Value):
+    """Leads from a site, fingerprint, branch or URL to the latest fix for it."""
+
+    version: Literal[1] = 1
+    fix: str

@@ -1,0 +1,109 @@
+"""Reading the ledger.
+
+The ledger is one head blob and up to 256 pages. Every change is one conditional write of the
+head, which holds the work in flight and the records that changed lately; those are moved to
+their pages now and then. So a change to many records is atomic, and the cost of a change does
+not grow with the ledger.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import orjson
+
+from shared.contracts.value import Value
+from shared.faults import ServiceFault
+from shared.ledger.agenda import Agenda
+from shared.ledger.records import FixRecord, IncidentRecord, Link
+from shared.store.protocol import Store
+
+FORMAT_VERSION = 1
+HEAD = "head.json"
+PARALLEL_REQUESTS = 16
+
+Entry = tuple[int, Any]
+"""The number of the change that wrote a record, and the record as plain JSON values."""
+V = TypeVar("V", bound=Value)
+
+
+def page_of(key: str) -> str:
+    # The target is left out, so that a fingerprint alone finds its page.
+    return f"pages/{hashlib.sha256(key.partition('@')[0].encode()).hexdigest()[:2]}.json"
+
+
+def open_document(data: bytes) -> dict[str, Any]:
+    document: dict[str, Any] = orjson.loads(data)
+    if document["version"] != FORMAT_VERSION:
+        raise ServiceFault(
+            f"the ledger has format {document['version']}, and this tracemend reads format "
+            f"{FORMAT_VERSION}: upgrade it",
+            needs_person=True,
+        )
+    return document
+
+
+class Snapshot:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._pages: dict[str, dict[str, Entry]] = {}
+        blob = store.read("ledger", HEAD)
+        head = open_document(blob.data) if blob else {}
+        self._etag = blob.etag if blob else None
+        self._change: int = head.get("change", 0)
+        self._paged: bool = head.get("paged", False)
+        self._recent: dict[str, Entry] = head.get("recent", {})
+        self.agenda = Agenda.model_validate(head.get("agenda", {}))
+
+    def incident(self, key: str) -> IncidentRecord | None:
+        return self._get(IncidentRecord, f"incident/{key}")
+
+    def fix(self, id: str) -> FixRecord | None:
+        return self._get(FixRecord, f"fix/{id}")
+
+    def linked(self, link: str) -> FixRecord | None:
+        found = self._get(Link, f"link/{link}")
+        return self.fix(found.fix) if found else None
+
+    def incidents_with(self, fingerprint: str) -> list[IncidentRecord]:
+        """One for each target that has seen the fingerprint."""
+        prefix = f"incident/{fingerprint}@"
+        entries = self._page(page_of(prefix)) | self._recent
+        found = (entry for key, entry in entries.items() if key.startswith(prefix))
+        return [IncidentRecord.model_validate(record) for _, record in found]
+
+    def incidents(self) -> Iterator[IncidentRecord]:
+        """All of them, with one page in memory at a time."""
+        return map(IncidentRecord.model_validate, self._scan("incident/"))
+
+    def fixes(self) -> Iterator[FixRecord]:
+        return map(FixRecord.model_validate, self._scan("fix/"))
+
+    def preload(self, *, incidents: Iterable[str] = (), links: Iterable[str] = ()) -> None:
+        """Fetch these records' pages together instead of one by one."""
+        keys = [f"incident/{key}" for key in incidents] + [f"link/{link}" for link in links]
+        names = {page_of(key) for key in keys if key not in self._recent} - self._pages.keys()
+        if self._paged and len(names) > 1:
+            with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+                list(pool.map(self._page, names))
+
+    def _get(self, kind: type[V], key: str) -> V | None:
+        entry = self._recent.get(key) or self._page(page_of(key)).get(key)
+        return kind.model_validate(entry[1]) if entry else None
+
+    def _page(self, name: str) -> dict[str, Entry]:
+        if name not in self._pages:
+            self._pages[name] = self._read_page(name)
+        return self._pages[name]
+
+    def _read_page(self, name: str) -> dict[str, Entry]:
+        blob = self._store.read("ledger", name) if self._paged else None
+        return open_document(blob.data)["records"] if blob else {}
+
+    def _scan(self, prefix: str) -> Iterator[Any]:
+        yield from (entry[1] for key, entry in self._recent.items() if key.startswith(prefix))
+        for name in self._store.keys("ledger", "pages/"):
+            for key, (_, record) in self._read_page(name).items():
+                if key.startswith(prefix) and key not in self._recent:
+                    yield record

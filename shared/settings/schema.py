@@ -1,0 +1,138 @@
+"""Every setting, with its default."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class IgnoreRule(Section):
+    """Matches an incident if every pattern that is given does. Patterns use `*` and `?`."""
+
+    type: str | None = None
+    message: str | None = None
+    function: str | None = None
+    operation: str | None = None
+
+
+class Target(Section):
+    name: str
+    repository: str
+    """`github:OWNER/NAME`, a GitHub URL, or a folder."""
+    base: str | None = None
+    """None: the repository's default branch."""
+    workspace: str | None = None
+    """The Log Analytics workspace's GUID."""
+    resource: str | None = None
+    """The Application Insights resource id."""
+    service: str | None = None
+    """The cloud role name. None: every role."""
+    folders: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    """Paths, written as in .gitignore, that never reach the model."""
+    path_map: dict[str, str] = {}
+    """A prefix in stack traces, and the repository folder that it stands for."""
+    ignore: tuple[IgnoreRule, ...] = ()
+    min_count: int = Field(3, ge=1)
+    mode: Literal["review", "auto"] = "review"
+    paused: bool = False
+    reviewers: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    title_format: str = "{title}"
+    """May use {title}, {service}, {exception_type} and {fingerprint}."""
+    ci_checks: tuple[str, ...] = ()
+    """Patterns for the CI jobs that count."""
+    public_messages: bool = False
+    """Show exception messages in pull requests even if the repository is public."""
+
+
+class GitHubCredential(Section):
+    token: SecretStr | None = None
+    app_id: str | None = None
+    private_key: SecretStr | None = None
+
+
+class GitHubSettings(Section):
+    api_url: str = "https://api.github.com"
+    seconds_between_writes: float = Field(1.0, ge=0)
+
+
+class StorageSettings(Section):
+    account: str | None = None
+    """The data account's name, reached with the managed identity or the operator's login."""
+    connection_string: SecretStr | None = None
+
+
+class Limits(Section):
+    open_per_repository: int = Field(10, ge=0)
+    new_per_day: int = Field(10, ge=0)
+    usd_per_day: float = Field(5.0, ge=0)
+    usd_per_month: float = Field(50.0, ge=0)
+
+
+class CollectSettings(Section):
+    github: GitHubCredential = GitHubCredential()
+    batch_size: int = Field(10, ge=1, le=10)
+    incident_characters: int = Field(15_000, ge=500)
+    batch_tokens: int = Field(40_000, ge=1000)
+    max_repairs: int = Field(2, ge=0, le=5)
+    repair_minutes: float = Field(60, gt=0)
+    first_sweep_hours: float = Field(24, gt=0)
+    ingestion_lag_seconds: float = Field(60, ge=0)
+    sweep_gap_seconds: float = Field(300, ge=0)
+    quiet_hours: float = Field(24, gt=0)
+    ci_start_minutes: float = Field(20, gt=0)
+    ci_finish_hours: float = Field(6, gt=0)
+    deploy_wait_days: float = Field(7, gt=0)
+    observe_hours: float = Field(24, gt=0)
+
+
+class Price(Section):
+    """US dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class AnalyzeSettings(Section):
+    model: str = "claude-sonnet-5-5"
+    small_model: str = "claude-haiku-5-5"
+    prices: dict[str, Price] = {}
+    """Added to the built-in table."""
+    api_key: SecretStr | None = None
+    base_url: str | None = None
+    foundry_resource: str | None = None
+    max_output_tokens: int = Field(32_000, ge=1000)
+    effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
+    structured_output: bool = True
+    deadline_seconds: float = Field(300, gt=0, le=480)
+
+
+class PublishSettings(Section):
+    github: GitHubCredential = GitHubCredential()
+
+
+class VerifySettings(Section):
+    """Local builds. The commands replace the detected ones."""
+
+    build_command: str | None = None
+    test_command: str | None = None
+    timeout_seconds: float = Field(600, gt=0)
+
+
+class Settings(Section):
+    phase: Literal["collect", "analyze", "publish", "all"] = "all"
+    targets: tuple[Target, ...] = ()
+    limits: Limits = Limits()
+    storage: StorageSettings = StorageSettings()
+    github: GitHubSettings = GitHubSettings()
+    collect: CollectSettings = CollectSettings()
+    analyze: AnalyzeSettings = AnalyzeSettings()
+    publish: PublishSettings = PublishSettings()
+    verify: VerifySettings = VerifySettings()
+
+    def target(self, name: str) -> Target | None:
+        return next((target for target in self.targets if target.name == name), None)

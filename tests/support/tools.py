@@ -1,0 +1,105 @@
+"""The servers and compilers that tests run, installed once into a cache outside the checkout.
+
+`python -m tests.support.tools` installs them all. A test asks for one by name; if it cannot be
+had, the test skips and says why, or fails in CI.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tracemend-tests")
+NPM = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", "{}")
+CONDA = ("micromamba", "create", "-qy", "-p", "{}/env", "--override-channels", "-c", "conda-forge")
+
+RECIPES = {
+    "azurite": [(*NPM, "azurite@3.35.0")],
+    "kusto": [(*NPM, "@kusto/language-service-next@12.4.1")],
+    "github-api": [(*NPM, "@octokit/openapi@24.0.0", "@octokit/graphql-schema@15.26.1")],
+    "typescript": [(*NPM, "typescript@7.1.2")],
+    "dotnet": [(*CONDA, "dotnet-sdk=10", "dotnet-aspnetcore=10", "bicep=0.29.47")],
+    "bubblewrap": [(*CONDA, "bubblewrap")],
+    "functions-worker": [
+        (*CONDA, "python=3.13", "pip"),
+        ("{}/env/bin/python", "-m", "pip", "install", "-q", "azure-functions-runtime==1.3.0"),
+    ],
+}
+
+
+class Unavailable(Exception):
+    pass
+
+
+def install(name):
+    """The tool's folder. It is named after its recipe, so a changed recipe installs afresh."""
+    folder = CACHE / f"{name}-{hashlib.sha256(repr(RECIPES[name]).encode()).hexdigest()[:8]}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            for step in RECIPES[name]:
+                run_step(name, [part.replace("{}", str(folder)) for part in step])
+            (folder / "installed").touch()
+    return folder
+
+
+def run_step(name, command):
+    if not shutil.which(command[0]):
+        raise Unavailable(f"{name} is installed with {command[0]}, which is not on PATH")
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise Unavailable(f"{name} could not be installed: {done.stderr[-1000:]}")
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def tool(name):
+    try:
+        return install(name)
+    except Unavailable as error:
+        unavailable(str(error))
+
+
+def program(name):
+    """A program that the machine is expected to have, such as node or javac."""
+    return shutil.which(name) or unavailable(f"{name} is not on PATH")
+
+
+def dotnet_environment():
+    root = tool("dotnet") / "env/lib/dotnet"
+    return {
+        "PATH": f"{root}{os.pathsep}{os.environ['PATH']}",
+        "DOTNET_ROOT": str(root),
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_NOLOGO": "1",
+        "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+        "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    }
+
+
+def install_together(names):
+    for name in names:
+        try:
+            install(name)
+        except Unavailable as error:
+            print(f"Tests that need it will skip, or fail in CI: {error}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    # One thread for each installer, as each locks its own package cache.
+    by_installer = {}
+    for name, recipe in RECIPES.items():
+        by_installer.setdefault(recipe[0][0], []).append(name)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(install_together, by_installer.values()))
