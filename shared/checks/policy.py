@@ -1,0 +1,183 @@
+"""Which files a fix may never change. The rules read the path, and the file's first lines."""
+
+import re
+import unicodedata
+from fnmatch import translate
+
+from shared.input_limits import MB, SOURCE_FILE_BYTES
+
+
+def _names(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(translate(pattern) for pattern in patterns.split()))
+
+
+_SECRET_FILES = _names(
+    """.env .env.* *.env .envrc *.pem *.key *.pfx *.p12 *.jks *.keystore *.snk *.ppk *.kdbx
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .npmrc .pypirc .netrc _netrc .pgpass .htpasswd
+    .git-credentials credentials credentials.json credentials.xml secrets.json secrets.y*ml
+    secrets.toml secrets.properties *.secrets.* local.settings.json appsettings*.json
+    *.publishsettings *.pubxml *.tfvars *.tfstate service-account*.json kubeconfig"""
+)
+_SECRET_FOLDERS = frozenset({".ssh", ".aws", ".azure", ".gnupg", ".kube", ".secrets"})
+
+_WORKFLOW_FILES = _names(
+    """.gitlab-ci.yml azure-pipelines*.y*ml jenkinsfile* .travis.yml appveyor.yml .appveyor.yml
+    bitbucket-pipelines.yml cloudbuild.y*ml buildspec.y*ml action.y*ml codeowners .drone.yml
+    .pre-commit-config.yaml .gitattributes .gitmodules .gitignore dangerfile.*"""
+)
+_WORKFLOW_FOLDERS = frozenset(
+    {".github", ".gitlab", ".circleci", ".buildkite", ".azure-pipelines", ".azuredevops", ".ci"}
+    | {".husky", ".githooks", ".devcontainer", ".teamcity", ".vscode"}
+)
+
+_DEPENDENCY_FILES = _names(
+    """package.json package-lock.json npm-shrinkwrap.json pnpm-*.yaml *.lock bun.lockb .yarnrc*
+    .pnpmfile.cjs .pnp.* requirements*.txt requirements*.in constraints*.txt pipfile pip.conf
+    environment.y*ml packages.config packages.lock.json nuget.config paket.* *.versions.toml
+    *.lockfile go.mod go.sum cargo.toml gemfile composer.json"""
+)
+_BUILD_FILES = _names(
+    """*.csproj *.vbproj *.fsproj *.proj *.sln *.slnx *.props *.targets *.nuspec *.cake global.json
+    pom.xml build.xml *.gradle *.gradle.kts gradle.properties gradlew gradlew.bat mvnw mvnw.cmd
+    pyproject.toml setup.cfg tox.ini pytest.ini noxfile.py hatch_build.py sitecustomize.py *.pth
+    makefile *.mk cmakelists.txt *.cmake *.bazel *.bzl dockerfile containerfile *.dockerfile
+    docker-compose*.y*ml compose.y*ml tsconfig*.json jsconfig.json .babelrc* .eslintrc* .mocharc*
+    gulpfile.* gruntfile.* karma.conf.* *.bicep *.tf"""
+)
+_TOOL_CONFIG = re.compile(
+    r"(?:webpack|rollup|vite|vitest|babel|jest|eslint|prettier|postcss|tailwind|next|nuxt|svelte"
+    r"|vue|metro|tsup|esbuild|playwright|cypress|astro)\.(?:\w+\.)?config\.[\w.]+"
+    r"|dockerfile\.(?!(?:py|cs|java|[jt]s)$).+"
+)
+_BUILD_FOLDERS = frozenset({".mvn", ".yarn", "buildsrc"})
+_SETUP_CALL = re.compile(rb"\b(?:setuptools|distutils|skbuild|cx_Freeze)\b")
+
+_VENDORED_FOLDERS = frozenset(
+    {"node_modules", "bower_components", "site-packages", "dist-packages", ".venv", "_vendor"}
+    | {"vendored", "third_party", "third-party", "thirdparty", "3rdparty"}
+)
+_GENERATED_FILES = _names(
+    """*.designer.cs *.g.cs *.g.i.cs *.generated.* *_pb2.py *_pb2_grpc.py *_pb.js *_pb.ts
+    *.min.js *.min.mjs *.bundle.js *.js.map"""
+)
+_GENERATED_FOLDERS = frozenset({"__generated__", "generated-sources", "__pycache__", ".next"})
+_GENERATED_HEADER = re.compile(
+    rb"^(?:\xef\xbb\xbf)?[ \t]{0,8}(?://|#|/?\*)[^\n]{0,200}?"
+    rb"(?:<auto-?generated|@generated\b|generated\b[^\n]{0,120}do not (?:edit|modify)"
+    rb"|do not (?:edit|modify)[^\n]{0,120}generated"
+    rb"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically )generated)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_HEADER_BYTES = 1500
+
+_TEST_FOLDERS = frozenset(
+    {"test", "tests", "__tests__", "__mocks__", "__fixtures__", "testdata", "e2e", "cypress"}
+    | {"unittests", "unit_tests", "unit-tests", "integration_tests", "integration-tests"}
+)
+# Capitals matter here: `OrderTests.cs` is a test, `Contests.cs` and `ABTest.java` are not.
+_TEST_PROJECT = re.compile(
+    r".*(?:[._-][Tt]ests|\.Test|\.Specs|[a-z]Tests)|(?:android|integration)Test"
+)
+_TEST_FILE = re.compile(
+    r"test_.*\.py|.*_tests?\.py|tests?\.py|conftest\.py"
+    r"|.*[._-](?:test|spec)\.[cm]?[jt]sx?(?<!-spec\.[jt]s)|.*\.(?:cy|e2e-spec)\.[jt]sx?"
+    r"|.*Tests\.(?:cs|java)"
+)
+# `SpeedTest.cs` may be either; the imports decide.
+_PERHAPS_TEST_FILE = re.compile(r".*(?:[a-z0-9]Test|TestCase|[a-z]IT)\.(?:cs|java)")
+_TEST_IMPORT = re.compile(rb"junit|testng|xunit|nunit|TestTools|\[(?:Fact|Theory|Test)", re.I)
+
+_PATH_CHARACTERS = 1024
+
+
+def why_not_editable(path: str, source: bytes | None = None) -> str | None:
+    """A phrase such as "it is a test file", or None if a fix may change the file."""
+    if problem := why_bad_path(path):
+        return problem
+    *folders, name = path.lower().split("/")
+    if is_secret_path(path):
+        return "it is a file that holds secrets"
+    if _WORKFLOW_FILES.match(name) or _WORKFLOW_FOLDERS.intersection(folders):
+        return "it is a workflow or repository settings file"
+    if _DEPENDENCY_FILES.match(name):
+        return "it is a dependency file"
+    if _is_build_file(folders, name, source):
+        return "it is a build file"
+    if _is_vendored(folders, name):
+        return "it is vendored code"
+    if _is_generated(folders, name, source):
+        return "it is a generated file"
+    if is_test_path(path, source):
+        return "it is a test file"
+    if source is not None and len(source) > SOURCE_FILE_BYTES:
+        return f"it is larger than {SOURCE_FILE_BYTES // MB} MB"
+    return None
+
+
+def why_bad_path(path: str) -> str | None:
+    """Why `path` does not plainly name a file inside the repository's tree."""
+    parts = path.split("/")
+    if len(path) > _PATH_CHARACTERS:
+        return f"its path is longer than {_PATH_CHARACTERS} characters"
+    if any(unicodedata.category(character) in ("Cc", "Cf", "Cs") for character in path):
+        return "its path holds an invisible character"
+    if "\\" in path or re.match(r"[A-Za-z]:", path) or {"", ".", ".."}.intersection(parts):
+        return "its path is not a plain path inside the repository"
+    # Windows reads `.git.`, `.git::$DATA` and `git~1` as `.git`.
+    if any(part.lower().partition(":")[0].rstrip(". ") in (".git", "git~1") for part in parts):
+        return "it belongs to git itself"
+    return None
+
+
+def is_secret_path(path: str) -> bool:
+    *folders, name = path.lower().split("/")
+    return bool(_SECRET_FILES.match(name) or _SECRET_FOLDERS.intersection(folders))
+
+
+def is_test_path(path: str, source: bytes | None = None) -> bool:
+    """With `source`, a name such as `SpeedTest.cs` counts only if it uses a test framework."""
+    *folders, name = path.split("/")
+    if "/src/main/" in f"/{path}":
+        # Maven and Gradle keep tests elsewhere, so below this a folder is only a package name.
+        folders = f"/{path}".partition("/src/main/")[0].split("/")
+        return any(folder.lower() in _TEST_FOLDERS for folder in folders)
+    if any(
+        folder.lower() in _TEST_FOLDERS or _TEST_PROJECT.fullmatch(folder) for folder in folders
+    ):
+        return True
+    if _PERHAPS_TEST_FILE.fullmatch(name):
+        return source is None or bool(_TEST_IMPORT.search(source))
+    return bool(_TEST_FILE.fullmatch(name))
+
+
+def _is_build_file(folders: list[str], name: str, source: bytes | None) -> bool:
+    if name == "setup.py":
+        # Inside a package it is as often an ordinary module.
+        return not folders or source is None or bool(_SETUP_CALL.search(source))
+    return bool(
+        _BUILD_FILES.match(name)
+        or _TOOL_CONFIG.fullmatch(name)
+        or _BUILD_FOLDERS.intersection(folders)
+    )
+
+
+def _is_vendored(folders: list[str], name: str) -> bool:
+    # Deeper down, `vendor` is as often a shop's word for a supplier.
+    holders = ("", "lib", "libs", "static", "assets", "public", "wwwroot", "js", "scripts")
+    pairs = set(zip(["", *folders], folders, strict=False))
+    return bool(
+        _VENDORED_FOLDERS.intersection(folders)
+        or any((holder, "vendor") in pairs for holder in holders)
+        or (("wwwroot", "lib") in pairs and name.endswith(".js"))
+    )
+
+
+def _is_generated(folders: list[str], name: str, source: bytes | None) -> bool:
+    pairs = set(zip(folders, folders[1:], strict=False))
+    return bool(
+        _GENERATED_FILES.match(name)
+        or _GENERATED_FOLDERS.intersection(folders)
+        or pairs & {("obj", "debug"), ("obj", "release"), ("build", "generated")}
+        or (folders[:1] == ["dist"] and name.endswith((".js", ".mjs", ".cjs", ".d.ts")))
+        or (source is not None and _GENERATED_HEADER.search(source[:_HEADER_BYTES]))
+    )

@@ -1,0 +1,1 @@
+"""Finding secrets: redacted for good in telemetry and logs, masked reversibly in source."""

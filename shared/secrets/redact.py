@@ -1,0 +1,24 @@
+"""Removes secrets and personal data from telemetry and logs, for good."""
+
+from shared.secrets.named import find_named
+from shared.secrets.personal import find_personal
+from shared.secrets.spans import merge, replace
+from shared.secrets.tokens import find_tokens
+
+_PASSES = 4
+
+
+def redact(text: str) -> str:
+    """Puts `[redacted-secret]`, `-email`, `-ip` or `-card` in their place.
+
+    Line breaks stay, and the marks hold no space, colon or parenthesis, so traces still parse.
+    """
+    # A mark can uncover a neighbour that was glued to what it replaced.
+    for _ in range(_PASSES):
+        spans = merge(
+            [*find_tokens(text), *find_named(text, in_source=False), *find_personal(text)]
+        )
+        if not spans:
+            break
+        text = replace(text, spans, (f"[redacted-{span.kind}]" for span in spans))
+    return text
