@@ -1,0 +1,3 @@
+from shared.repository.local.repository import LocalRepository
+
+__all__ = ["LocalRepository"]
