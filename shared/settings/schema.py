@@ -6,7 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
 
 
 class IgnoreRule(Section):
@@ -36,7 +38,7 @@ class Target(Section):
     path_map: dict[str, str] = {}
     """A prefix in stack traces, and the repository folder that it stands for."""
     ignore: tuple[IgnoreRule, ...] = ()
-    min_count: int = Field(3, ge=1)
+    min_count: int = Field(default=3, ge=1)
     mode: Literal["review", "auto"] = "review"
     paused: bool = False
     reviewers: tuple[str, ...] = ()
@@ -51,13 +53,13 @@ class Target(Section):
 
 class GitHubCredential(Section):
     token: SecretStr | None = None
-    app_id: str | None = None
+    app_id: str | None = Field(default=None, coerce_numbers_to_str=True)
     private_key: SecretStr | None = None
 
 
 class GitHubSettings(Section):
     api_url: str = "https://api.github.com"
-    seconds_between_writes: float = Field(1.0, ge=0)
+    seconds_between_writes: float = Field(default=1.0, ge=0)
 
 
 class StorageSettings(Section):
@@ -67,27 +69,27 @@ class StorageSettings(Section):
 
 
 class Limits(Section):
-    open_per_repository: int = Field(10, ge=0)
-    new_per_day: int = Field(10, ge=0)
-    usd_per_day: float = Field(5.0, ge=0)
-    usd_per_month: float = Field(50.0, ge=0)
+    open_per_repository: int = Field(default=10, ge=0)
+    new_per_day: int = Field(default=10, ge=0)
+    usd_per_day: float = Field(default=5.0, ge=0)
+    usd_per_month: float = Field(default=50.0, ge=0)
 
 
 class CollectSettings(Section):
     github: GitHubCredential = GitHubCredential()
-    batch_size: int = Field(10, ge=1, le=10)
-    incident_characters: int = Field(15_000, ge=500)
-    batch_tokens: int = Field(40_000, ge=1000)
-    max_repairs: int = Field(2, ge=0, le=5)
-    repair_minutes: float = Field(60, gt=0)
-    first_sweep_hours: float = Field(24, gt=0)
-    ingestion_lag_seconds: float = Field(60, ge=0)
-    sweep_gap_seconds: float = Field(300, ge=0)
-    quiet_hours: float = Field(24, gt=0)
-    ci_start_minutes: float = Field(20, gt=0)
-    ci_finish_hours: float = Field(6, gt=0)
-    deploy_wait_days: float = Field(7, gt=0)
-    observe_hours: float = Field(24, gt=0)
+    batch_size: int = Field(default=10, ge=1, le=10)
+    incident_characters: int = Field(default=15_000, ge=500)
+    batch_tokens: int = Field(default=40_000, ge=1000)
+    max_repairs: int = Field(default=2, ge=0, le=5)
+    repair_minutes: float = Field(default=60, gt=0)
+    first_sweep_hours: float = Field(default=24, gt=0)
+    ingestion_lag_seconds: float = Field(default=60, ge=0)
+    sweep_gap_seconds: float = Field(default=300, ge=0)
+    quiet_hours: float = Field(default=24, gt=0)
+    ci_start_minutes: float = Field(default=20, gt=0)
+    ci_finish_hours: float = Field(default=6, gt=0)
+    deploy_wait_days: float = Field(default=7, gt=0)
+    observe_hours: float = Field(default=24, gt=0)
 
 
 class Price(Section):
@@ -105,10 +107,10 @@ class AnalyzeSettings(Section):
     api_key: SecretStr | None = None
     base_url: str | None = None
     foundry_resource: str | None = None
-    max_output_tokens: int = Field(32_000, ge=1000)
+    max_output_tokens: int = Field(default=32_000, ge=1000)
     effort: Literal["low", "medium", "high", "xhigh", "max"] | None = None
     structured_output: bool = True
-    deadline_seconds: float = Field(300, gt=0, le=480)
+    deadline_seconds: float = Field(default=300, gt=0, le=480)
 
 
 class PublishSettings(Section):
@@ -120,7 +122,7 @@ class VerifySettings(Section):
 
     build_command: str | None = None
     test_command: str | None = None
-    timeout_seconds: float = Field(600, gt=0)
+    timeout_seconds: float = Field(default=600, gt=0)
 
 
 class Settings(Section):

@@ -1,0 +1,15 @@
+"""Handing a request to collect."""
+
+import uuid
+
+from shared.contracts.messages import Requested, Send
+from shared.contracts.requests import ManualSweep, Poisoned, Request, Steer
+from shared.store.keys import request_key
+from shared.store.protocol import Store
+
+
+def submit(store: Store, asked: ManualSweep | Steer | Poisoned, id: str | None = None) -> Send:
+    """Store the request. With an `id`, submitting it again points at the first copy."""
+    message = Requested(request=id or uuid.uuid4().hex)
+    store.write("requests", request_key(message.request), Request(asked=asked).encode())
+    return Send(message)

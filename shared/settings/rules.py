@@ -1,0 +1,89 @@
+"""Rules for configured values that their types cannot state.
+
+They are not in the schema, because the CLI also builds targets from its arguments.
+"""
+
+import re
+from collections.abc import Iterator
+from string import Formatter
+
+from shared.settings.forms import Place
+from shared.settings.schema import GitHubCredential, IgnoreRule, Settings, Target
+from shared.settings.secrets import is_unresolved
+
+Problem = tuple[Place, str]
+
+TITLE_FIELDS = ("title", "service", "exception_type", "fingerprint")
+_URL = r"https?://[^\s/@]+(/\S*)?"
+_FORMS = {
+    "name": (r"[A-Za-z0-9][\w.-]{0,63}", "up to 64 letters, digits, dots, hyphens and underscores"),
+    "repository": (
+        r"github:[\w.-]+/[\w.-]+|(https?://|ssh://|git@)\S+|(?![\w-]{2,}:).+",
+        "github:OWNER/NAME, a GitHub URL or a folder",
+    ),
+    "workspace": (
+        r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+        "the Log Analytics workspace's GUID (its Workspace ID), not its name or resource id",
+    ),
+    "resource": (
+        r"/subscriptions/[^/\s]+/resourceGroups/[^/\s]+"
+        r"/providers/Microsoft\.Insights/components/[^/]+",
+        "a resource id: /subscriptions/ID/resourceGroups/GROUP"
+        "/providers/Microsoft.Insights/components/NAME",
+    ),
+    "base": (r"[^\s~^:?*\[\\-][^\s~^:?*\[\\]*", "a branch's name, such as main"),
+    "service": (r".+", "a cloud role name; leave it out to take every role"),
+    "account": (r"[a-z0-9]{3,24}", "the storage account's name alone: 3 to 24 letters and digits"),
+    "api_url": (_URL, "a URL such as https://HOST/api/v3"),
+    "base_url": (_URL, "a URL such as https://api.anthropic.com"),
+    "foundry_resource": (r"[a-z0-9][a-z0-9-]*", "the Foundry resource's name alone, not its URL"),
+}
+
+
+def problems(settings: Settings) -> Iterator[Problem]:
+    for name in ("storage", "github", "analyze"):
+        yield from _forms((name,), dict(getattr(settings, name)))
+    yield from _credential(("collect", "github"), settings.collect.github)
+    yield from _credential(("publish", "github"), settings.publish.github)
+    for target in settings.targets:
+        yield from _target(("targets", target.name), target)
+
+
+def _forms(place: Place, values: dict[str, object]) -> Iterator[Problem]:
+    for key, (pattern, form) in _FORMS.items():
+        value = values.get(key)
+        if isinstance(value, str) and not re.fullmatch(pattern, value, re.IGNORECASE):
+            yield (*place, key), f"must be {form}"
+
+
+def _credential(place: Place, credential: GitHubCredential) -> Iterator[Problem]:
+    key = credential.private_key
+    if credential.token and (credential.app_id or key):
+        yield place, "must have either a token, or an app_id and a private_key, not both"
+    elif credential.app_id and not key:
+        yield (*place, "private_key"), "is missing; an app_id needs the text of its .pem file"
+    elif key and not credential.app_id:
+        yield (*place, "app_id"), "is missing; a private_key needs its GitHub App's id"
+    elif key and not is_unresolved(key) and "PRIVATE KEY-----" not in key.get_secret_value():
+        yield (*place, "private_key"), "must be the text of the .pem file, not its path"
+
+
+def _target(place: Place, target: Target) -> Iterator[Problem]:
+    yield from _forms(place, dict(target))
+    if not _is_title_format(target.title_format):
+        fields = ", ".join(f"{{{field}}}" for field in TITLE_FIELDS)
+        yield (*place, "title_format"), f"must be text that uses only {fields}"
+    if IgnoreRule() in target.ignore:
+        yield (*place, "ignore"), "has an empty rule, which would ignore every incident"
+    for key, folders in (("folders", target.folders), ("path_map", target.path_map.values())):
+        if any(re.search(r"^/|\\|(^|/)\.\.(/|$)", folder) for folder in folders):
+            yield (*place, key), "must name folders from the repository's root, such as src/Api"
+
+
+def _is_title_format(text: str) -> bool:
+    try:
+        fields = [part[1:] for part in Formatter().parse(text) if part[1] is not None]
+    except ValueError:
+        return False
+    plain = all(name in TITLE_FIELDS and not spec and not how for name, spec, how in fields)
+    return plain and bool(text.strip())

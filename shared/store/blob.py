@@ -1,0 +1,64 @@
+"""The store in Azure: Blob Storage, with ETags."""
+
+import uuid
+from collections.abc import Iterator
+
+from azure.core import MatchConditions
+from azure.core.exceptions import HttpResponseError
+from azure.storage.blob import BlobClient, BlobServiceClient
+
+from shared.faults import ServiceFault
+from shared.storage_account import error_code, storage_faults
+from shared.store.protocol import Blob, Container
+
+_LOST = {"BlobAlreadyExists", "ConditionNotMet", "BlobNotFound"}
+
+
+class BlobStore:
+    def __init__(self, account: BlobServiceClient) -> None:
+        self._account = account
+
+    def read(self, container: Container, key: str) -> Blob | None:
+        with storage_faults(f"read the container {container}"):
+            try:
+                download = self._account.get_blob_client(container, key).download_blob()
+            except HttpResponseError as error:
+                if error_code(error) == "BlobNotFound":
+                    return None
+                raise
+            return Blob(download.readall(), download.properties.etag)
+
+    def write(self, container: Container, key: str, data: bytes, etag: str | None = None) -> bool:
+        blob = self._account.get_blob_client(container, key)
+        mark = {"write": uuid.uuid4().hex}
+        retries: list[object] = []
+        with storage_faults(f"write to the container {container}"):
+            try:
+                blob.upload_blob(
+                    data,
+                    metadata=mark,
+                    overwrite=etag is not None,
+                    etag=etag,
+                    match_condition=None if etag is None else MatchConditions.IfNotModified,
+                    retry_hook=lambda **retry: retries.append(retry),
+                )
+            except HttpResponseError as error:
+                if error_code(error) not in _LOST:
+                    raise
+                return _first_try_landed(blob, mark) if retries else False
+        return True
+
+    def keys(self, container: Container, prefix: str = "") -> Iterator[str]:
+        client = self._account.get_container_client(container)
+        with storage_faults(f"list the container {container}"):
+            yield from client.list_blob_names(name_starts_with=prefix or None)
+
+
+def _first_try_landed(blob: BlobClient, mark: dict[str, str]) -> bool:
+    """When an answer is lost, the SDK's retry can collide with its own first try.
+
+    Calling that a lost race would make the caller apply its change twice.
+    """
+    if blob.get_blob_properties().metadata == mark:
+        return True
+    raise ServiceFault("storage dropped a connection, and whether the write landed is unknown")
