@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterator
+from typing import Any
 
 from azure.core import MatchConditions
 from azure.core.exceptions import HttpResponseError
@@ -32,15 +33,20 @@ class BlobStore:
         blob = self._account.get_blob_client(container, key)
         mark = {"write": uuid.uuid4().hex}
         retries: list[object] = []
+        condition: dict[str, Any] = {"overwrite": False}
+        if etag is not None:
+            condition = {
+                "overwrite": True,
+                "etag": etag,
+                "match_condition": MatchConditions.IfNotModified,
+            }
         with storage_faults(f"write to the container {container}"):
             try:
                 blob.upload_blob(
                     data,
                     metadata=mark,
-                    overwrite=etag is not None,
-                    etag=etag,
-                    match_condition=None if etag is None else MatchConditions.IfNotModified,
                     retry_hook=lambda **retry: retries.append(retry),
+                    **condition,
                 )
             except HttpResponseError as error:
                 if error_code(error) not in _LOST:
