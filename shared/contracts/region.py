@@ -22,7 +22,11 @@ RegionKind = Literal[
 
 
 class Region(Value):
-    """Lines are 1-based with both ends included; bytes are 0-based with the end excluded."""
+    """Lines are 1-based with both ends included; bytes are 0-based with the end excluded.
+
+    A region that has its lines to itself starts with its indentation and stops before its last
+    line end. An empty one is a place where text can be inserted.
+    """
 
     id: str
     path: str
@@ -31,7 +35,7 @@ class Region(Value):
     kind: RegionKind
     signature: str = ""
     parent: str | None = None
-    """The id of the region that directly encloses this one."""
+    """The region that directly encloses this one; never a section or a marked region."""
     first_line: int
     last_line: int
     start_byte: int

@@ -1,0 +1,93 @@
+"""A file's bytes, addressed by line. Only a line feed ends a line, as in git."""
+
+import codecs
+import io
+import re
+import tokenize
+from bisect import bisect_right
+from functools import cached_property
+
+from shared.input_limits import MB, SOURCE_FILE_BYTES
+from shared.languages import language_of
+
+BLANK = b" \t\r\f"
+
+
+def why_unreadable(source: bytes) -> str | None:
+    """Such a file has no regions and is never edited."""
+    if len(source) > SOURCE_FILE_BYTES:
+        return f"it is larger than {SOURCE_FILE_BYTES // MB} MB"
+    if b"\0" in source:
+        return "it holds NUL bytes, so it is binary or UTF-16; save it as UTF-8"
+    return None
+
+
+class Source:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self.language = language_of(path)
+        self.start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [self.start, *(found.end() for found in re.finditer(b"\n", self.data))]
+
+    @cached_property
+    def _indents(self) -> list[bytes]:
+        return re.findall(rb"(?m)^[ \t]*", self.data[self.start :])
+
+    @cached_property
+    def encoding(self) -> str:
+        """UTF-8, unless a Python file declares another."""
+        if self.start or not (self.language and self.language.name == "python"):
+            return "utf-8"
+        try:
+            declared = tokenize.detect_encoding(io.BytesIO(self.data).readline)[0]
+            self.data.decode(declared)
+        except (SyntaxError, LookupError, ValueError):
+            return "utf-8"
+        return declared
+
+    @property
+    def line_count(self) -> int:
+        return self.line_at(max(len(self.data) - 1, 0))
+
+    def line_at(self, offset: int) -> int:
+        return max(bisect_right(self._starts, offset), 1)
+
+    def line_start(self, line: int) -> int:
+        return self._starts[line - 1] if line <= len(self._starts) else len(self.data)
+
+    def line_end(self, line: int) -> int:
+        """Where the line's text stops, before its CRLF or LF."""
+        if line >= len(self._starts):
+            return len(self.data)
+        end = self._starts[line] - 1
+        return end - 1 if self.data[end - 1 : end] == b"\r" else end
+
+    def line(self, line: int) -> bytes:
+        return self.data[self.line_start(line) : self.line_end(line)]
+
+    def indent(self, line: int) -> bytes:
+        return self._indents[line - 1]
+
+    def newline(self, line: int) -> bytes:
+        """The line's own ending; for a last line without one, that of the line above."""
+        line = min(line, len(self._starts) - 1)
+        return self.data[self.line_end(line) : self._starts[line]] if line > 0 else b"\n"
+
+    def starts_line(self, offset: int) -> bool:
+        """Whether nothing but indentation is before the offset on its line."""
+        line = self.line_at(offset)
+        return offset <= self.line_start(line) + len(self.indent(line))
+
+    def ends_line(self, offset: int) -> bool:
+        return _REST_IS_BLANK.match(self.data, offset) is not None
+
+    def text(self, start: int, end: int) -> str:
+        """Bytes that are not valid in the encoding are shown as U+FFFD."""
+        return self.data[start:end].decode(self.encoding, errors="replace")
+
+
+_REST_IS_BLANK = re.compile(rb"[ \t\r\f]*+(?:\n|\Z)")

@@ -1,0 +1,65 @@
+"""Questions about a place in a syntax tree. None of them recurses."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from shared.code.source import Source
+from shared.languages import Language
+
+
+def walk(root: Node, enter: Callable[[Node], bool] = lambda _: True) -> Iterator[Node]:
+    """The nodes in file order, without those below a node that `enter` rejects."""
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        yield node
+        if enter(node):
+            pending.extend(reversed(node.children))
+
+
+def in_string(source: Source, offset: int) -> bool:
+    """Whether the offset lies between the quotes of a literal."""
+    return string_at(source, offset) is not None
+
+
+def string_at(source: Source, offset: int) -> tuple[int, int] | None:
+    if source.language is None:
+        return None
+    strings = _strings(source.language, source.data)
+    index = bisect_left(strings, (offset, 0)) - 1
+    return strings[index] if index >= 0 and offset < strings[index][1] else None
+
+
+@lru_cache(maxsize=16)
+def _strings(language: Language, data: bytes) -> list[tuple[int, int]]:
+    def is_string(node: Node) -> bool:
+        # TypeScript's keyword `string` has the type of a literal, but is not named.
+        return node.type in language.strings and node.is_named
+
+    nodes = walk(language.parse(data).root_node, lambda node: not is_string(node))
+    return [(node.start_byte, node.end_byte) for node in nodes if is_string(node)]
+
+
+def statements_at(source: Source, line: int) -> list[list[Node]]:
+    """For each block around the line, outermost first, the statements that it holds."""
+    language = source.language
+    if language is None:
+        return []
+    start, end = source.line_start(line), source.line_end(line)
+    nodes = walk(
+        language.parse(source.data).root_node,
+        lambda node: node.start_byte <= end and node.end_byte > start,
+    )
+    return [
+        [child for child in node.named_children if _is_statement(child)]
+        for node in nodes
+        if node.type in language.blocks and node.start_byte <= end and node.end_byte > start
+    ]
+
+
+def _is_statement(node: Node) -> bool:
+    endings = ("statement", "declaration", "definition", "block", "invocation", "clause")
+    return node.type.endswith(endings) or node.type == "switch_expression"
