@@ -20,6 +20,8 @@ class StackFrame(Value):
     """Parameter type names where the runtime prints them; they tell overloads apart."""
     nested: bool = False
     """The code is a lambda or local function inside `function`."""
+    local: str = ""
+    """The local function's own name, where the runtime gives it beside `function`."""
     file: str | None = None
     """The path as the runtime wrote it."""
     line: int | None = None
@@ -60,6 +62,7 @@ class Incident(Value):
     """The version that produced `trace`."""
     count: int
     users: int = 0
+    """At least this many: users who were counted apart cannot be added up."""
     first_seen: datetime | None = None
     last_seen: datetime | None = None
     operation: str = ""

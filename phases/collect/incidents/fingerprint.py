@@ -1,0 +1,81 @@
+"""The identity of a bug. It is a stored format: a change gives open incidents a second life."""
+
+import hashlib
+import re
+from collections import Counter
+from functools import lru_cache
+
+from phases.collect.stacks.drafts import short_type
+from phases.collect.stacks.libraries import Origin, origin
+from shared.contracts.events import Runtime, StackFrame, Trace
+
+_TOP_FRAMES = 3
+_TOP_LIBRARY_FRAMES = 8
+_OVERFLOWS = ("RecursionError", "StackOverflowError", "StackOverflowException", "RangeError")
+
+# Frameworks prescribe these file names, so only the folder tells two such files apart.
+_CONVENTIONAL_FILES = ("__init__", "index", "views", "models", "serializers", "route", "page")
+_DEPLOYMENT_FOLDER = re.compile(
+    r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|.*\d.*"
+)
+_CONTENT_HASH = re.compile(r"[.-](?=[A-Za-z]*+\d)[A-Za-z\d]{8,}+(?=\.|$)")
+_NUMBERED = re.compile(r"^(lambda_method|_callee|.*\.GeneratedMethodAccessor)\d++|[$_]\d++$")
+
+
+def fingerprint(service: str, trace: Trace) -> str:
+    parts = [service.casefold(), _root_type(trace), *_telling_frames(trace)]
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:12]
+
+
+def _root_type(trace: Trace) -> str:
+    root = trace.chain[0]
+    if trace.runtime == "node":
+        # A cause without frames may be no more than a quotation in a message.
+        root = next((thrown for thrown in trace.chain if thrown.frames), root)
+    return short_type(root.type)
+
+
+def _telling_frames(trace: Trace) -> list[str]:
+    if trace.runtime is None:
+        return []
+    frames = [_identify(trace.runtime, frame) for frame in trace.frames]
+    if _root_type(trace) in _OVERFLOWS:
+        # The stack runs out at any point of the cycle.
+        frames = sorted(frame for frame, times in Counter(frames).items() if times > 2) or frames
+    distinct = list(dict.fromkeys(frames))
+
+    def top(most_foreign: Origin, count: int) -> list[str]:
+        return [name for name, whose in distinct if whose <= most_foreign][:count]
+
+    # An installed package may be the application or a library that it calls: both views count.
+    telling = list(dict.fromkeys(top(Origin.INSTALLED, _TOP_FRAMES) + top(Origin.OWN, _TOP_FRAMES)))
+    return (
+        telling
+        or top(Origin.LIBRARY, _TOP_LIBRARY_FRAMES)
+        or top(Origin.RUNTIME, _TOP_LIBRARY_FRAMES)
+    )
+
+
+def _identify(runtime: Runtime, frame: StackFrame) -> tuple[str, Origin]:
+    return _identity(runtime, frame.owner, frame.function, frame.local, frame.file, frame.library)
+
+
+@lru_cache(maxsize=8192)
+def _identity(
+    runtime: Runtime, owner: str, function: str, local: str, file: str | None, library: bool
+) -> tuple[str, Origin]:
+    whose = origin(runtime, owner, file)
+    if library and whose is Origin.OWN:
+        whose = Origin.RUNTIME  # A proxy or bridge, generated in the application's package.
+    # .NET and Java always name the type, but not the file. V8 names the receiver, which varies.
+    place = owner if runtime in ("dotnet", "java") else _module(file or "")
+    names = (_NUMBERED.sub(r"\1", name) for name in (place, function, local))
+    return " ".join(names).rstrip(), whose
+
+
+def _module(file: str) -> str:
+    *_, folder, name = ["", *file.partition("?")[0].replace("\\", "/").split("/")]
+    stem = _CONTENT_HASH.sub("", name.rpartition(".")[0] or name)
+    if stem in _CONVENTIONAL_FILES and not _DEPLOYMENT_FOLDER.fullmatch(folder):
+        return f"{folder}/{stem}"
+    return stem

@@ -1,0 +1,23 @@
+"""Adds a later reading of an incident to what was known."""
+
+from collections import Counter
+
+from phases.collect.incidents.compact import few_messages, few_versions
+from shared.contracts.events import Incident
+
+
+def merge(earlier: Incident, later: Incident) -> Incident:
+    """The two must come from windows that do not overlap, since their counts are added."""
+    # Rows that arrive late can describe events that are older than the known ones.
+    stale = earlier.last_seen and later.last_seen and later.last_seen < earlier.last_seen
+    newest, other = (earlier, later) if stale else (later, earlier)
+    versions = Counter(earlier.versions) + Counter(later.versions)
+    return newest.but(
+        count=earlier.count + later.count,
+        users=max(earlier.users, later.users),
+        first_seen=min(filter(None, (earlier.first_seen, later.first_seen)), default=None),
+        last_seen=newest.last_seen or other.last_seen,
+        operation=newest.operation or other.operation,
+        messages=few_messages([*newest.messages, *other.messages]),
+        versions=few_versions(versions, newest.app_version),
+    )

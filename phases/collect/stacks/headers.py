@@ -1,0 +1,99 @@
+"""Finds `Type: message` among the lines above the first frame, for .NET, Java and Node."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phases.collect.stacks.drafts import Draft, short_type
+from phases.collect.stacks.lines import LONGEST_FRAME, Lines, indent, is_gap, starts_log_entry
+
+# A name, perhaps with type arguments and an error code, then a colon or the end of the line.
+_NAMED = re.compile(
+    r"(?<![\w.$+`])(?P<type>[^\W\d][\w.$+`]*+)(?:\[[^\s\[\]]{1,200}+\])?"
+    r"(?: \((?:0x)?[\dA-Fa-f]{1,10}+\)| \[\w{1,80}+\])?(?: ?:(?: |$)|$|(?=' ))"
+)
+_ENDINGS = ("Exception", "Error", "Throwable", "Fault", "Failure")
+_LABELS = {"Exception", "Failure", "Fault", "InnerException"}
+_STRAY_LINES = 3
+
+
+@dataclass(frozen=True)
+class Header:
+    index: int
+    type: str
+    rest: str
+    """What follows the type on its line."""
+
+
+def find_header(lead: Sequence[str], *, dotted: bool) -> Header | None:
+    """The best candidate in the last log entry, and the nearest among equals."""
+    best: tuple[int, Header] | None = None
+    for index in range(len(lead) - 1, -1, -1):
+        line = lead[index]
+        if line.lstrip().startswith("--->"):
+            continue
+        for score, found in _candidates(line.partition(" ---> ")[0], dotted):
+            if best is None or score > best[0]:
+                best = score, Header(index, found["type"], line[found.end() :])
+        if best and starts_log_entry(line):
+            break
+    return best[1] if best else None
+
+
+def _candidates(line: str, dotted: bool) -> list[tuple[int, re.Match[str]]]:
+    scored = []
+    for found in _NAMED.finditer(line[:LONGEST_FRAME]):
+        name = found["type"]
+        short = short_type(name)
+        if name in _LABELS or not short[:1].isupper() or short.isupper():
+            continue
+        opens_line = found.start() == indent(line)
+        well_formed = "." in name or not dotted
+        if short.endswith(_ENDINGS):
+            scored.append((2 + 2 * well_formed + opens_line, found))
+        elif well_formed and (opens_line or dotted):
+            scored.append((4 if opens_line and dotted else 1, found))
+    return scored
+
+
+def outermost(lead: Sequence[str], *, dotted: bool) -> Draft:
+    header = find_header(lead, dotted=dotted)
+    if header is None:
+        return Draft()
+    more = (line for line in lead[header.index + 1 :] if not is_gap(line))
+    return Draft(header.type, "\n".join([header.rest, *(line.strip() for line in more)]))
+
+
+def opening(text: str) -> Draft:
+    """Reads text that is known to start with a type, such as what follows `Caused by:`."""
+    text = text.strip()
+    found = _NAMED.match(text)
+    return Draft(found["type"], text[found.end() :]) if found else Draft(message=text)
+
+
+def names_exception(line: str) -> bool:
+    return any(score > 1 for score, _ in _candidates(line, dotted=False))
+
+
+def distance_to_frame(lines: Lines, within: int = _STRAY_LINES) -> int:
+    """How many lines interrupt a trace that then goes on; 0 if it does not go on."""
+    for offset in range(within + 1):
+        line = lines.peek(offset)
+        if line is None:
+            break
+        if line.lstrip().startswith(("at ", "... ", "Caused by: ")) or _is_localized(line):
+            return offset
+        if names_exception(line) or opening(line).type.count("."):
+            break
+    return 0
+
+
+def _is_localized(line: str) -> bool:
+    return line.lstrip().startswith(tuple(f"{word} " for word in FRAME_WORDS)) and "(" in line
+
+
+FRAME_WORDS = (
+    *("at", "bei", "à", "en", "in", "em", "bij", "vid", "ved", "kohteessa", "w", "v", "в"),
+    *("konum:", "場所", "在", "於", "위치:"),
+)
+"""The word that opens a frame, in the languages that .NET is translated into."""

@@ -1,0 +1,175 @@
+"""Python's tracebacks, with chained exceptions and exception groups."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from phases.collect.stacks.drafts import Draft, finish, refuse_past_limits
+from phases.collect.stacks.libraries import is_library
+from phases.collect.stacks.lines import Lines, indent, is_gap, line_number, starts_log_entry
+from shared.contracts.events import StackFrame, Trace
+
+TRACEBACK = "Traceback (most recent call last):"
+GROUP = f"+ Exception Group {TRACEBACK}"
+
+_FRAME = re.compile(r'\s*+File "(?P<file>[^"]{1,4000}+)", line (?P<line>\d++)(?:, in (\S++))?\s*+')
+_ERROR = re.compile(r"\s*+(?P<type>[^\W\d][\w.<>]*+)(?::(?: (?P<message>.*))?)?")
+_ERROR_ENDINGS = ("Error", "Exception", "Exit", "Interrupt", "Warning", "Exist", "Found")
+_CHAINING = ("The above exception was the direct cause", "During handling of the above exception")
+_NESTED = ("<lambda>", "<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
+_MESSAGE_LINES = 100
+
+
+@lru_cache(maxsize=8192)
+def frame(line: str, source: str = "") -> StackFrame | None:
+    found = _FRAME.fullmatch(line)
+    if not found:
+        return None
+    return named_frame(found[3] or "", found["file"], line_number(found["line"]), source)
+
+
+def named_frame(name: str, file: str | None, line: int | None, source: str = "") -> StackFrame:
+    return StackFrame(
+        function="" if name in _NESTED else name,
+        nested=name in _NESTED,
+        file=file,
+        line=line,
+        source=source,
+        library=is_library("python", "", file),
+    )
+
+
+def read(lead: Sequence[str], lines: Lines) -> Trace:
+    chain = [*_cause_without_frames(lead), *_read_chain(lines)]
+    return finish("python", chain)
+
+
+def error_line(line: str) -> Draft | None:
+    found = _ERROR.fullmatch(line)
+    return Draft(found["type"], found["message"] or "") if found else None
+
+
+def _cause_without_frames(lead: Sequence[str]) -> list[Draft]:
+    """`raise A() from B()` prints B, which was never raised, above the first traceback."""
+    written = [line.strip() for line in lead if line.strip()]
+    cause = error_line(written[-2]) if written[1:] and written[-1].startswith(_CHAINING) else None
+    return [cause] if cause else []
+
+
+def _read_chain(lines: Lines, *, in_group: bool = False) -> list[Draft]:
+    chain: list[Draft] = []
+    while True:
+        if not in_group and (lines.peek() or "").strip() == GROUP:
+            chain += _read_group(lines)
+        else:
+            chain.append(_read_exception(lines))
+        refuse_past_limits(len(chain), 0)
+        if not _skip_to_next_in_chain(lines):
+            return chain
+
+
+def _read_exception(lines: Lines) -> Draft:
+    if (lines.peek() or "").endswith(TRACEBACK):
+        lines.take()
+    frames: list[StackFrame] = []
+    margin: int | None = None
+    thrown = Draft()
+    while (line := lines.peek()) is not None and not line.endswith(TRACEBACK):
+        if frame(line):
+            margin = indent(line)
+            lines.take()
+            frames += filter(None, [frame(line, _take_source(lines, margin))])
+        elif error := _closing_error(line, margin):
+            lines.take()
+            thrown = Draft(error.type, "\n".join([error.message, *_take_message(lines)]))
+            break
+        elif _is_filler(line, margin) or _is_interruption(lines, margin):
+            lines.take()
+        else:
+            break
+    thrown.frames = frames[::-1]
+    return thrown
+
+
+def _take_source(lines: Lines, margin: int) -> str:
+    line = lines.peek() or ""
+    # Pasting can lose the indentation.
+    quoted = indent(line) > margin or (indent(line) == margin == 0 and not starts_log_entry(line))
+    if not quoted or not line or frame(line) or _closing_error(line, margin):
+        return ""
+    if line.endswith(TRACEBACK):
+        return ""
+    lines.take()
+    return line.strip()
+
+
+def _closing_error(line: str, margin: int | None) -> Draft | None:
+    if margin is not None and indent(line) > margin:
+        return None
+    error = error_line(line)
+    if error is None or starts_log_entry(line):
+        return None
+    certain = margin is None or indent(line) < margin or error.type.endswith(_ERROR_ENDINGS)
+    return error if certain else None
+
+
+def _is_filler(line: str, margin: int | None) -> bool:
+    text = line.strip()
+    deeper = margin is not None and indent(line) > margin and not text.startswith("at ")
+    return deeper or is_gap(text) or not text.strip("~^") or text.startswith("[Previous line")
+
+
+def _is_interruption(lines: Lines, margin: int | None) -> bool:
+    """Another thread's log entry in the middle of the traceback."""
+    following = lines.peek(1) or ""
+    goes_on = frame(following) or (margin and _closing_error(following, margin))
+    return starts_log_entry(lines.peek() or "") and bool(goes_on)
+
+
+def _take_message(lines: Lines) -> list[str]:
+    """A message's further lines are certain only where the chain or the text ends after them."""
+    more: list[str] = []
+    for offset in range(_MESSAGE_LINES):
+        line = lines.peek(offset)
+        if line is None or line.strip().startswith(_CHAINING):
+            lines.take(offset)
+            return more
+        if starts_log_entry(line) or line.endswith(TRACEBACK) or frame(line):
+            break
+        if line.lstrip().startswith("at ") and line[0].isspace():
+            break
+        more.append(line)
+    return []
+
+
+def _skip_to_next_in_chain(lines: Lines) -> bool:
+    _skip_blank(lines)
+    if not (lines.peek() or "").strip().startswith(_CHAINING):
+        return False
+    lines.take()
+    _skip_blank(lines)
+    return lines.peek() is not None
+
+
+def _skip_blank(lines: Lines) -> None:
+    while (line := lines.peek()) is not None and not line.strip():
+        lines.take()
+
+
+def _read_group(lines: Lines) -> list[Draft]:
+    """A group's first exception, at any depth, stands for it."""
+    levels: list[list[str]] = [[]]
+    in_first = True
+    lines.take()
+    while (text := (lines.peek() or "").lstrip()).startswith(("|", "+-")):
+        if text.startswith("+--"):
+            in_first = False
+        elif in_first and text.startswith("+-+"):
+            levels.append([])
+        elif in_first:
+            levels[-1].append(text[2:])
+        lines.take()
+    refuse_past_limits(len(levels), 0)
+    return [
+        thrown for level in reversed(levels) for thrown in _read_chain(Lines(level), in_group=True)
+    ]

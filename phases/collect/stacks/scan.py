@@ -1,0 +1,85 @@
+"""Finds the traces in any text: one that was pasted, or a log with many of several runtimes."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from phases.collect.stacks import dotnet, java, node, python
+from phases.collect.stacks.drafts import UNKNOWN_TYPE
+from phases.collect.stacks.functions_host import unwrap
+from phases.collect.stacks.headers import FRAME_WORDS
+from phases.collect.stacks.lines import LONGEST_FRAME, LONGEST_PREFIX, Lines, refuse_long_trace
+from shared.contracts.events import Trace
+
+Reader = Callable[[Sequence[str], Lines], Trace]
+
+_LEAD_LINES = 200
+_WORDS = "|".join(FRAME_WORDS)
+_FRAME_START = re.compile(rf'(?:^ ?|\s\s|\t|[\]:|>] )((?:{_WORDS}) |File ")')
+_COLOURS = re.compile(r"\x1b\[[\d;]{0,20}+m")
+_JOINED_FRAME = re.compile(r"(?<=\S)(?= {3,8}at \S| ?\tat \S| {3,4}--- End of )")
+
+
+def find_traces(source: Iterable[str]) -> Iterator[Trace]:
+    lines = Lines(unwrap(_tidy(source)))
+    lead: deque[str] = deque(maxlen=_LEAD_LINES)
+    first = True
+    while (line := lines.peek()) is not None:
+        start = _trace_start(line, lines)
+        if start is None:
+            lead.append(line[: 8 * LONGEST_FRAME])
+            lines.take()
+            continue
+        reader, prefix = start
+        before = lines.number
+        lines.begin_trace(prefix)
+        trace = reader([lines.unprefixed(above) for above in lead], lines)
+        lines.end_trace()
+        lead.clear()
+        if lines.number == before:
+            lines.take()
+        if _stands_alone(trace, first):
+            yield trace
+            first = False
+
+
+def first_trace(text: str) -> Trace | None:
+    refuse_long_trace(len(text))
+    return next(find_traces(text.split("\n")), None)
+
+
+def _stands_alone(trace: Trace, first: bool) -> bool:
+    """Library frames under no exception are the tail of an earlier trace, such as a host's."""
+    if any(thrown.type != UNKNOWN_TYPE for thrown in trace.chain):
+        return True
+    return any(first or not frame.library for frame in trace.frames)
+
+
+def _tidy(source: Iterable[str]) -> Iterator[str]:
+    """Undoes what terminals and web pages do to a trace."""
+    for raw in source:
+        line = raw.rstrip().replace("\xa0", " ").lstrip("\ufeff")
+        if "\x1b" in line:
+            line = _COLOURS.sub("", line)
+        if line.count(" at ") + line.count("\tat ") > 1:
+            yield from _JOINED_FRAME.split(line)
+        else:
+            yield line
+
+
+def _trace_start(line: str, lines: Lines) -> tuple[Reader, str] | None:
+    """The reader for the trace whose frames start here, and the logger's prefix of its lines."""
+    if line.endswith(python.TRACEBACK):
+        opening = python.GROUP if line.endswith(python.GROUP) else python.TRACEBACK
+        following = (lines.peek(1) or "")[:LONGEST_PREFIX]
+        prefix, found, _ = following.partition('File "')
+        margin = "|" if opening == python.GROUP else ""
+        return python.read, prefix.rstrip().removesuffix(margin) if found else ""
+    start = _FRAME_START.search(line, 0, LONGEST_PREFIX)
+    if start is None or len(line) > LONGEST_FRAME:
+        return None
+    prefix, text = line[: start.start(1)], line[start.start(1) :]
+    for runtime in (python, node, java, dotnet):
+        if runtime.frame(text):
+            return runtime.read, prefix
+    return None
