@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 Queue = Literal["sweeps", "collect", "analyze", "publish"]
 QUEUES: tuple[Queue, ...] = get_args(Queue)
 
-_LONGEST_DELAY_SECONDS = 7 * 24 * 3600
-_NEVER_EXPIRES = -1
+_WEEK_SECONDS = 7 * 24 * 3600
+"""The longest delay that storage allows, and how long a message then waits to be taken."""
 
 
 def poison_queue(queue: Queue) -> str:
@@ -49,10 +49,10 @@ class StorageQueues:
 
         # A message travels inside XML, which cannot hold every character; escaped ASCII is safe.
         text = json.dumps(message.model_dump(mode="json"))
-        delay = min(max(math.ceil(delay_seconds), 0), _LONGEST_DELAY_SECONDS)
+        delay = min(max(math.ceil(delay_seconds), 0), _WEEK_SECONDS)
         with storage_faults(f"add to the queue {queue}"):
             self._account.get_queue_client(queue).send_message(
-                text, visibility_timeout=delay or None, time_to_live=_NEVER_EXPIRES
+                text, visibility_timeout=delay or None, time_to_live=delay + _WEEK_SECONDS
             )
 
     def length(self, queue: str) -> int:

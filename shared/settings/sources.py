@@ -44,8 +44,8 @@ def from_file(file: Path) -> Iterator[Given]:
         raise BadInput(f"{file} is not UTF-8 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise BadInput(
-            f'{file} is not valid TOML: {error}. Text goes in "straight quotes", '
-            "or in 'single quotes' if it has backslashes"
+            f"{file} is not valid TOML: {error}. Use plain spaces, not no-break ones, and put text "
+            """in "straight quotes", or in 'single quotes' if it has backslashes"""
         ) from None
     for key, value in tables.items():
         yield _given((key,), value, str(file))

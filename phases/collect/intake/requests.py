@@ -1,5 +1,6 @@
 """Handing a request to collect."""
 
+import hashlib
 import uuid
 
 from shared.contracts.messages import Requested, Send
@@ -13,3 +14,8 @@ def submit(store: Store, asked: ManualSweep | Steer | Poisoned, id: str | None =
     message = Requested(request=id or uuid.uuid4().hex)
     store.write("requests", request_key(message.request), Request(asked=asked).encode())
     return Send(message)
+
+
+def request_id(kind: str, message_id: str) -> str:
+    """The same for every delivery of one queue message."""
+    return f"{kind}-{hashlib.sha256(message_id.encode()).hexdigest()[:16]}"
