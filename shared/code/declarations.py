@@ -17,8 +17,9 @@ _NAME_CHARACTERS = 200
 _ANNOTATIONS = frozenset({"attribute_list", "decorator", "annotation", "marker_annotation"})
 _OWNERS = re.compile(r"^(?:module\.exports|exports|this)\.|(?<=\.)prototype\.")
 _LINE_TAIL = re.compile(
-    rb"[ \t]*+;?[ \t]*+(?:(?://|\#)[^\r\n]*+|/\*[^*\r\n]{0,500}+\*/[ \t]*+)?(?=\r?\n|\Z)"
+    rb"[ \t]*+;?[ \t]*+(?://[^\r\n]*+|/\*[^*\r\n]{0,500}+\*/[ \t]*+)?(?=\r?\n|\Z)"
 )
+_PYTHON_LINE_TAIL = re.compile(rb"[ \t]*+;?[ \t]*+(?:\#[^\r\n]*+)?(?=\r?\n|\Z)")
 _ONLY_COMMENTS = re.compile(rb"(?:\s++|(?://|\#)[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+")
 _PYTHON_PROPERTY = re.compile(r"@[\w.]*(?:property|\.setter|\.getter|\.deleter)")
 
@@ -54,7 +55,7 @@ def own_lines(source: Source, start: int, end: int) -> tuple[int, int]:
         start = source.line_start(source.line_at(start))
     while end > start and source.data[end - 1] in b"\r\n":
         end -= 1
-    tail = _LINE_TAIL.match(source.data, end)
+    tail = (_PYTHON_LINE_TAIL if source.is_python else _LINE_TAIL).match(source.data, end)
     return start, tail.end() if tail else end
 
 

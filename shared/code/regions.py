@@ -141,7 +141,9 @@ def _nest(file: Source, spans: list[Span]) -> Iterator[Region]:
     ids: set[str] = set()
     budget = _TEXT_BYTES
     for span in spans:
-        while scopes and scopes[-1].region.end_byte < max(span.end, span.start + 1):
+        # A user's markers need not nest with the code, so only their start is placed.
+        reach = span.start + 1 if span.kind in ("marked", "section") else span.end
+        while scopes and scopes[-1].region.end_byte < reach:
             scopes.pop()
         if len(scopes) >= NESTING or span.end - span.start > budget:
             continue

@@ -25,7 +25,7 @@ def section_spans(source: Source, language: Language) -> Iterator[Span]:
     banners: dict[Node, list[tuple[str, int]]] = {}
     for found in _CANDIDATE.finditer(source.data):
         node = root.named_descendant_for_byte_range(found.end(), found.end() + 1)
-        if not (node and node.start_byte == found.end() and _is_remark(node)):
+        if not (node and _is_remark(node) and node.start_byte >= found.start()):
             continue
         line = source.line_at(found.end())
         text = _words(source, line)
@@ -41,7 +41,7 @@ def section_spans(source: Source, language: Language) -> Iterator[Span]:
 
 
 def _is_remark(node: Node) -> bool:
-    return "comment" in node.type or node.type in ("preproc_region", "preproc_endregion")
+    return "comment" in node.type or node.type.startswith(("preproc_", "directive_"))
 
 
 def _words(source: Source, line: int) -> str:

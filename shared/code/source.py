@@ -10,8 +10,6 @@ from functools import cached_property
 from shared.input_limits import MB, SOURCE_FILE_BYTES
 from shared.languages import language_of
 
-BLANK = b" \t\r\f"
-
 
 def why_unreadable(source: bytes) -> str | None:
     """Such a file has no regions and is never edited."""
@@ -27,6 +25,7 @@ class Source:
         self.path = path
         self.data = data
         self.language = language_of(path)
+        self.is_python = self.language is not None and self.language.name == "python"
         self.start = len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
 
     @cached_property
@@ -40,7 +39,7 @@ class Source:
     @cached_property
     def encoding(self) -> str:
         """UTF-8, unless a Python file declares another."""
-        if self.start or not (self.language and self.language.name == "python"):
+        if self.start or not self.is_python:
             return "utf-8"
         try:
             declared = tokenize.detect_encoding(io.BytesIO(self.data).readline)[0]
@@ -48,6 +47,15 @@ class Source:
         except (SyntaxError, LookupError, ValueError):
             return "utf-8"
         return declared
+
+    @cached_property
+    def is_valid(self) -> bool:
+        """False for a file in a legacy code page that it does not declare."""
+        try:
+            self.data.decode(self.encoding)
+        except UnicodeDecodeError:
+            return False
+        return True
 
     @property
     def line_count(self) -> int:

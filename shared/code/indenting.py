@@ -1,0 +1,176 @@
+"""Decides at which depth a replacement was meant.
+
+A model may shift the quote and the replacement together, shift the replacement alone, or drop the
+indentation of the first line only. Where two readings remain, the likelier comes first.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shared.code.matching import Match, indent_of
+from shared.code.ruler import Anchor, Ruler, Style, tab_width
+from shared.code.source import Source
+from shared.contracts.region import Region
+
+_CLOSERS = (b"}", b")", b"]")
+
+
+@dataclass(frozen=True)
+class Reading:
+    lines: list[bytes]
+    moves: bool = False
+    """The first line is at another depth than the line it replaces, which can be meant."""
+
+
+def readings(
+    source: Source, region: Region, match: Match, quote: Sequence[bytes], lines: Sequence[bytes]
+) -> list[Reading]:
+    """`quote` and `lines` have no blank lines at their ends. A whole region has no quote."""
+    return _Indenter(source, region, match, quote, lines).readings()
+
+
+class _Indenter:
+    def __init__(
+        self,
+        source: Source,
+        region: Region,
+        match: Match,
+        quote: Sequence[bytes],
+        lines: Sequence[bytes],
+    ) -> None:
+        self.source, self.region, self.match = source, region, match
+        self.quote, self.lines = quote, lines
+        first, last = source.line_at(match.start), source.line_at(match.end)
+        self.old = [source.line(number) for number in range(first, last + 1)]
+        self.base = source.indent(first)
+        self.head = indent_of(lines[0])
+        self.file = _style_around(source, region)
+        self.model = Style.of(lines)
+        evidence = [*match.indents, *_common_indents(lines, self.old)]
+        self.tab = tab_width([(self.head, self.base), *evidence], self.file, self.model)
+
+    def readings(self) -> list[Reading]:
+        quoted_head = indent_of(self.quote[0]) if self.quote else self.head
+        if not self.source.starts_line(self.match.start):
+            return self._from_mid_line()
+        if self.source.language is None and not self.quote and (self.head or not self.base):
+            return [Reading(list(self.lines))]
+        if self._width(self.head) != self._width(quoted_head):
+            return self._with_other_head(quoted_head)
+        if self.base and not self.head:
+            return self._with_bare_head()
+        return [Reading(self._through([(self.head, self.base), *self._quoted_indents()]))]
+
+    def _from_mid_line(self) -> list[Reading]:
+        if self.head == self.base or self.match.indents:
+            return [Reading(self._rest_in_place())]
+        return self._with_bare_head()
+
+    def _with_other_head(self, quoted_head: bytes) -> list[Reading]:
+        """The replacement starts at another depth than the quote: on purpose, or by a slip."""
+        anchored = Reading(self._anchored())
+        bare_quote = not quoted_head and self._width(self.base) > 0
+        anchors = list(self.match.indents)
+        if not (bare_quote and anchors and anchors[0][0] == anchors[0][1]):
+            anchors.insert(0, (quoted_head, self.base))
+        as_quoted = self._through(anchors)
+        depth = self._width(indent_of(as_quoted[0]))
+        meant = Reading(as_quoted, moves=depth != self._width(self.base))
+        if self._continues_quote():
+            return [meant, anchored]
+        if not self.head and self.base:
+            dedent = [meant] if self.source.is_python and self._stays_in_region(depth) else []
+            return [*dedent, *self._with_bare_head()]
+        braces = self.source.language is not None and not self.source.is_python
+        if braces or bare_quote or not self._stays_in_region(depth):
+            return [anchored]
+        return [meant, anchored]
+
+    def _continues_quote(self) -> bool:
+        """Whether the lines that both have show that they are written at one depth."""
+        heads = (self.quote[0].lstrip(), self.lines[0].lstrip())
+        common = _common_indents(self.lines, self.quote)
+        level = sum(ours == theirs for ours, theirs in common)
+        at_closer = heads[0].startswith(_CLOSERS) != heads[1].startswith(_CLOSERS)
+        return self.lines[0] in self.quote or (2 * level > len(common) and (at_closer or level > 1))
+
+    def _stays_in_region(self, depth: int) -> bool:
+        own = self._width(self.source.indent(self.region.first_line))
+        if self.region.kind in ("file", "section", "marked", "block"):
+            return depth >= own
+        return depth > own and self._width(self.base) > own
+
+    def _with_bare_head(self) -> list[Reading]:
+        """The first line has no indentation. Did the others lose theirs too?"""
+        shifted, in_place = self._anchored(), self._rest_in_place()
+        order = [shifted, in_place] if self._all_shifted(shifted, in_place) else [in_place, shifted]
+        return [Reading(lines) for lines in order]
+
+    def _all_shifted(self, shifted: list[bytes], in_place: list[bytes]) -> bool:
+        if self.match.indents and any(map(bytes.strip, set(self.lines[1:]) & set(self.quote[1:]))):
+            return False
+        old = {line.rstrip() for line in self.old[1:] if line.strip()}
+        kept = [len(old & {line.rstrip() for line in side}) for side in (shifted, in_place)]
+        if abs(kept[0] - kept[1]) > 1:
+            return kept[0] > kept[1]
+        rest = [i for i, line in enumerate(self.lines) if i and line.strip() and line[:1] != b"#"]
+        if not rest:
+            return True
+        floor = min(self._width(indent_of(line)) for line in self.old if line.strip() or not old)
+        if min(self._width(indent_of(in_place[i])) for i in (rest[0], rest[-1])) < floor:
+            return True
+        step = self.tab if self.file.uses_tabs else self.file.step
+        opens = _leads_deeper(self.lines[0], self.lines[rest[0]], self.source.is_python)
+        expected = self._width(self.base) + (step if opens else 0)
+        misses = [abs(self._width(indent_of(s[rest[0]])) - expected) for s in (shifted, in_place)]
+        return misses[0] <= misses[1]
+
+    def _anchored(self) -> list[bytes]:
+        return self._through([(self.head, self.base)])
+
+    def _rest_in_place(self) -> list[bytes]:
+        rest = self._through(self._quoted_indents() or [(b"", b"")])[1:]
+        return [self.base + self.lines[0].lstrip(), *rest]
+
+    def _quoted_indents(self) -> list[Anchor]:
+        """Without depths that stand for several in the file, as in a quote that was flattened."""
+        pairs = set(self.match.indents)
+        uses = Counter(quoted for quoted, _ in pairs)
+        return [pair for pair in self.match.indents if uses[pair[0]] == 1]
+
+    def _through(self, anchors: Sequence[Anchor]) -> list[bytes]:
+        ruler = Ruler(anchors, self.file, self.model, self.tab)
+        return [ruler.line(line) for line in self.lines]
+
+    def _width(self, indent: bytes) -> int:
+        return len(indent.expandtabs(self.tab))
+
+
+def _style_around(source: Source, region: Region) -> Style:
+    numbers = range(region.first_line, region.last_line + 1)
+    style = Style.of([source.line(number) for number in numbers])
+    return style if style.tabs or style.spaces else Style.of(source.data.split(b"\n"))
+
+
+def _common_indents(ours: Sequence[bytes], theirs: Sequence[bytes]) -> list[Anchor]:
+    """The indentation of the lines that occur once on each side."""
+
+    def unique(lines: Sequence[bytes]) -> dict[bytes, bytes]:
+        counts = Counter(line.strip() for line in lines)
+        return {line.strip(): indent_of(line) for line in lines if counts[line.strip()] == 1}
+
+    known = unique(theirs)
+    return [
+        (indent, known[text]) for text, indent in unique(ours).items() if text and text in known
+    ]
+
+
+def _leads_deeper(first: bytes, second: bytes, python: bool) -> bool:
+    first, second = first.strip(), second.strip()
+    if first.startswith((b"#", b"//", b"/*")) or second.startswith((b"{", *_CLOSERS)):
+        return first.endswith((b"(", b"[")) and second.startswith(b"{")
+    code = first.partition(b" #" if python else b" //")[0].rstrip()
+    if code.endswith((b":", b"{", b"(", b"[", b"\\")) or code.count(b"(") > code.count(b")"):
+        return True
+    return not (python or code.endswith((b";", b"}", b",")) or code.startswith((b"@", b"[")))
