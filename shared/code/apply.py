@@ -50,7 +50,7 @@ def _steps(context: Context, fix: Fix) -> dict[Region, list[Edit]] | Refused:
         limits = f"{FIX_EDITS} edits and {REPLY_BYTES:,} characters"
         return Refused("too_large", f"a fix may have at most {limits}")
     steps: dict[Region, list[Edit]] = {}
-    for edit in dict.fromkeys(fix.edits):
+    for edit in fix.edits:
         wanted = edit.region.strip().removeprefix("[").removesuffix("]")
         found = [region for region in context.regions if region.id == wanted]
         if len({(region.path, region.start_byte) for region in found}) > 1:
