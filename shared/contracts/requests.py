@@ -25,6 +25,8 @@ class Steer(Value):
     """An incident's ledger key or, for `replay`, a poison message's id."""
     note: str = ""
     """The hint of a retry, or the reason for ignoring."""
+    proposal: str | None = None
+    """For `approve`: which saved answer the person saw."""
 
 
 class Poisoned(Value):

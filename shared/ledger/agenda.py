@@ -8,12 +8,19 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from shared.contracts.messages import Fault
 from shared.contracts.requests import Poisoned
+from shared.contracts.value import Value
+from shared.ledger.records import State
+
+Stage = Literal["telemetry", "repository", "publish"]
 
 
-class Queued(BaseModel):
-    rank: float
-    min_count: int
+class Hold(Value):
+    """Why waiting incidents are not moving."""
+
+    reason_code: str
+    reason: str
 
 
 class TargetAgenda(BaseModel):
@@ -22,51 +29,54 @@ class TargetAgenda(BaseModel):
     claimed_until: datetime | None = None
     swept_at: datetime | None = None
     sweep_due: datetime | None = None
-    """The one sweep that stands for all alerts that came too soon."""
-    queue: dict[str, Queued] = {}
-    """Incidents to look at next, by ledger key."""
-    held_back: tuple[str, str] | None = None
-    """The code and the reason why the queue is not moving."""
-    faults: dict[Literal["telemetry", "repository"], str] = {}
+    """The one delayed sweep that stands for all that came too soon or met an outage."""
+    queue: dict[str, float] = {}
+    """The ranks of the incidents to look at next, by ledger key."""
+    hold: Hold | None = None
+    faults: dict[Stage, Fault] = {}
 
 
 class RepositoryAgenda(BaseModel):
     synced_at: datetime | None = None
     """Our pull requests up to this time are in the ledger."""
-    live: list[str] = []
-    """Fixes that are being analyzed, proposed, being published or open."""
-    new_fixes: dict[date, list[str]] = {}
+    live: dict[str, State] = {}
+    """The fixes that take up room."""
+    new_fixes: dict[date, int] = {}
 
 
-class Reservation(BaseModel):
+class Reservation(Value):
     day: date
     usd: float
 
 
 class Batch(BaseModel):
+    """One context that waits for one reply. A repair round or a split makes a new batch."""
+
     target: str
     round: int
-    first_round: int = 0
-    """The round at which its fixes' count of repairs began."""
-    fixes: list[str]
+    fixes: dict[str, str]
+    """The fix for each fingerprint in the context."""
     started_at: datetime
+    """Of the first round; an outage moves it, so that it does not eat the time for repairs."""
     worst_case_usd: float
     attempt: int = 0
-    """0 until the round's first attempt has been sent."""
+    """0 until the first attempt has been sent."""
     start_by: datetime | None = None
     """Set while an attempt is under way."""
     reservations: dict[int, Reservation] = {}
-    """The round's attempts that are charged at their worst case."""
+    """The attempts that are charged at their worst case."""
+    setbacks: int = 0
+    """Attempts that began and brought no analysis."""
+    hold: Hold | None = None
     due: datetime
 
 
-class Pause(BaseModel):
-    cause: str
+class Pause(Value):
+    fault: Fault
     until: datetime
-    needs_person: bool = False
 
 
-class Poison(BaseModel):
+class Poison(Value):
     at: datetime
     message: Poisoned
 
@@ -89,3 +99,7 @@ class Agenda(BaseModel):
 
     def repository(self, name: str) -> RepositoryAgenda:
         return self.repositories.setdefault(name, RepositoryAgenda())
+
+    def spent_in_month(self, day: date) -> float:
+        month = day.replace(day=1)
+        return sum(usd for spent, usd in self.spent_usd.items() if spent.replace(day=1) == month)

@@ -57,7 +57,9 @@ class IncidentRecord(Value):
     waits_for: str | None = None
     """A fix that changes the same code and must be settled first."""
     retry: Feedback | None = None
-    """Set by `tracemend retry` until the new attempt begins."""
+    """Set by `tracemend retry` until the new attempt has been answered."""
+    unfixed_versions: tuple[str, ...] = ()
+    """Once resolved: the versions that are known to lack the fix."""
 
     @property
     def key(self) -> str:
@@ -100,6 +102,9 @@ class Order(Value):
 
     kind: Literal["open", "amend", "adopt", "update", "comment", "withdraw"]
     token: str
+    failures: int = 0
+    replaces: int | None = None
+    """For `amend`: the round that stays chosen if the commit cannot be added."""
     ready: bool = False
     """Also mark the pull request ready and ask the target's reviewers."""
     topic: str = ""
@@ -108,16 +113,6 @@ class Order(Value):
     """Collect's own words."""
     quote: str = ""
     """Untrusted text to show under the comment."""
-
-
-class Deployment(Value):
-    """What has been seen since a merge."""
-
-    count_at_merge: int = 0
-    versions_before: tuple[str, ...] = ()
-    versions: tuple[str, ...] = ()
-    """Running versions that hold the fix."""
-    seen_at: datetime | None = None
 
 
 class FixRecord(Value):
@@ -142,6 +137,8 @@ class FixRecord(Value):
     """Only a person may release it, whatever the target's mode."""
     branch: str | None = None
     base: str | None = None
+    commit: str | None = None
+    """The commit that the code was read at. None if the fix was found in the repository."""
     public: bool = True
     pull: PullRequest | None = None
     """`pull.head` is the last commit that we pushed."""
@@ -150,7 +147,9 @@ class FixRecord(Value):
     watching_ci: bool = False
     repairing: bool = False
     """A batch is at work on its red CI run."""
-    deployment: Deployment | None = None
+    proposed_repair: int | None = None
+    """The index of a round that waits for approval before it is added to the open pull request."""
+    counts_at_merge: dict[str, int] = {}
     order: Order | None = None
     warnings: tuple[str, ...] = ()
 

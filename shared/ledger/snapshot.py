@@ -7,6 +7,7 @@ not grow with the ledger.
 """
 
 import hashlib
+import secrets
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -30,7 +31,7 @@ V = TypeVar("V", bound=Value)
 
 def page_of(key: str) -> str:
     # The target is left out, so that a fingerprint alone finds its page.
-    return f"pages/{hashlib.sha256(key.partition('@')[0].encode()).hexdigest()[:2]}.json"
+    return f"{hashlib.sha256(key.partition('@')[0].encode()).hexdigest()[:2]}.json"
 
 
 def open_document(data: bytes) -> dict[str, Any]:
@@ -52,6 +53,8 @@ class Snapshot:
         head = open_document(blob.data) if blob else {}
         self._etag = blob.etag if blob else None
         self._change: int = head.get("change", 0)
+        # Pages belong to one head: those of a deleted head must not come back to life.
+        self._folder: str = head.get("folder") or f"pages-{secrets.token_hex(4)}/"
         self._paged: bool = head.get("paged", False)
         self._recent: dict[str, Entry] = head.get("recent", {})
         self.agenda = Agenda.model_validate(head.get("agenda", {}))
@@ -98,12 +101,12 @@ class Snapshot:
         return self._pages[name]
 
     def _read_page(self, name: str) -> dict[str, Entry]:
-        blob = self._store.read("ledger", name) if self._paged else None
+        blob = self._store.read("ledger", self._folder + name) if self._paged else None
         return open_document(blob.data)["records"] if blob else {}
 
     def _scan(self, prefix: str) -> Iterator[Any]:
         yield from (entry[1] for key, entry in self._recent.items() if key.startswith(prefix))
-        for name in self._store.keys("ledger", "pages/"):
-            for key, (_, record) in self._read_page(name).items():
+        for blob in self._store.keys("ledger", self._folder):
+            for key, (_, record) in self._read_page(blob.removeprefix(self._folder)).items():
                 if key.startswith(prefix) and key not in self._recent:
                     yield record

@@ -1,0 +1,59 @@
+"""Feeds each phase's sends to the next, as the queues do in Azure."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from cli.source import Source
+from cli.terminal import progress
+from phases.analyze import handler as analyze
+from phases.analyze.services import AnalyzeServices
+from phases.collect import handler as collect
+from phases.collect.services import CollectServices
+from phases.collect.services import connect as connect_collect
+from phases.publish import handler as publish
+from phases.publish.services import PublishServices
+from shared.azure_identity import azure_credential
+from shared.contracts.messages import Analyze, Message, Publish, Send, Sweep
+from shared.settings.schema import Settings
+from shared.store.protocol import Store
+
+
+@dataclass(frozen=True)
+class Phases:
+    """Messages for a phase that is None are not delivered; the ledger keeps that work due."""
+
+    collect: CollectServices
+    analyze: AnalyzeServices | None = None
+    publish: PublishServices | None = None
+
+
+def collect_services(settings: Settings, store: Store, source: Source) -> CollectServices:
+    services = connect_collect(settings, store, azure_credential)
+    return replace(services, telemetry=lambda _: source.telemetry)
+
+
+def drive(sends: Iterable[Send], phases: Phases) -> list[Message]:
+    """Gives every message that was sent. Nothing waits: what is delayed is for the next command."""
+    queue, sent = deque(sends), []
+    while queue:
+        send = queue.popleft()
+        if not send.delay_seconds:
+            sent.append(send.message)
+            queue += _deliver(send.message, phases)
+    return sent
+
+
+def _deliver(message: Message, phases: Phases) -> list[Send]:
+    if isinstance(message, Analyze):
+        doing = f"Repairing, round {message.round}" if message.round else "Asking the model"
+        with progress(f"{doing}, and checking its fixes"):
+            return analyze.handle(message, phases.analyze) if phases.analyze else []
+    if isinstance(message, Publish):
+        with progress("Publishing"):
+            return publish.handle(message, phases.publish) if phases.publish else []
+    if isinstance(message, Sweep):
+        # The cursor belongs to a deployment's timer; a command reads only what its flags name.
+        return []
+    with progress("Reading the exceptions and the code"):
+        return collect.handle(message, phases.collect)

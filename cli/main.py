@@ -1,0 +1,57 @@
+"""The tracemend command."""
+
+import importlib
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cli.terminal import err, plain
+from shared.faults import BadInput, ServiceFault
+
+COMMANDS = {
+    "collect": "cli.collect",
+    "run": "cli.run",
+    "status": "cli.status",
+    "show": "cli.show",
+    "approve": "cli.steer",
+    "retry": "cli.steer",
+    "ignore": "cli.steer",
+    "replay": "cli.steer",
+}
+"""The module that has a function of each command's name."""
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"tracemend {version('tracemend')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Turn production exceptions into pull requests that fix them."""
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """With only the command that was asked for, if any, as the others are slow to import."""
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for name, module in COMMANDS.items():
+        if command == name or command not in COMMANDS:
+            app.command(name)(getattr(importlib.import_module(module), name))
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(next(iter(arguments), None))(arguments, prog_name="tracemend")
+    except (BadInput, ServiceFault) as error:
+        err.print(plain(f"tracemend: {error}"), style="red")
+        sys.exit(2 if isinstance(error, BadInput) else 1)

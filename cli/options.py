@@ -1,0 +1,45 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shared.input_limits import SWEEP_HOURS
+
+From = Annotated[
+    str | None,
+    typer.Option("--from", metavar="FILE", help="Traces, a log or an export; - is standard input."),
+]
+Workspace = Annotated[
+    str | None, typer.Option(metavar="ID", help="A Log Analytics workspace's GUID.")
+]
+Hours = Annotated[
+    float, typer.Option(min=0.01, max=SWEEP_HOURS, help="How far back to read a workspace.")
+]
+MinCount = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help="Leave out rarer incidents. Default: 1 for a file, 3 for a workspace."
+    ),
+]
+Service = Annotated[str | None, typer.Option(metavar="NAME", help="Only this cloud role.")]
+Repo = Annotated[
+    str | None,
+    typer.Option("--repo", metavar="REPO", help="A folder, github:OWNER/NAME or a GitHub URL."),
+]
+Ref = Annotated[
+    str | None, typer.Option(metavar="REV", help="The revision to read. Default: the base branch.")
+]
+TargetName = Annotated[
+    str | None, typer.Option("--target", metavar="NAME", help="A target from the settings.")
+]
+StateFolder = Annotated[
+    Path | None,
+    typer.Option("--state", metavar="DIR", help="Where the ledger is. Default: one for each REPO."),
+]
+Config = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The settings. Default: ./tracemend.toml.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+Subject = Annotated[str, typer.Argument(metavar="FINGERPRINT_OR_PULL_REQUEST_URL")]

@@ -1,0 +1,115 @@
+"""From the SOURCE and REPO flags to a target and its events."""
+
+import re
+import sys
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from phases.collect.telemetry.files import FileTelemetry
+from phases.collect.telemetry.protocol import Reading, Telemetry, Window
+from shared.azure_identity import azure_credential
+from shared.contracts.requests import ManualSweep
+from shared.faults import BadInput
+from shared.input_limits import EXPORT_BYTES, MB
+from shared.repository.connect import repository_name
+from shared.settings.schema import Settings, Target
+
+_GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+class NotedTelemetry:
+    """Remembers which incidents the run is about."""
+
+    def __init__(self, telemetry: Telemetry) -> None:
+        self._telemetry = telemetry
+        self.reading = Reading(())
+
+    def read(self, window: Window) -> Reading:
+        self.reading = self._telemetry.read(window)
+        return self.reading
+
+    def versions(self, window: Window) -> dict[str, datetime]:
+        return self._telemetry.versions(window)
+
+
+@dataclass(frozen=True)
+class Source:
+    target: Target
+    telemetry: NotedTelemetry
+    sweep: ManualSweep
+
+
+def choose_target(
+    settings: Settings,
+    *,
+    name: str | None,
+    repo: str | None,
+    ref: str | None,
+    workspace: str | None,
+    service: str | None,
+) -> Target:
+    """Flags win over a configured target's settings."""
+    if workspace is not None and not _GUID.fullmatch(workspace.strip()):
+        raise BadInput("--workspace takes the GUID that the portal shows as the Workspace ID")
+    if name is not None:
+        target = configured_target(settings, name)
+        if repo and repository_name(repo) != repository_name(target.repository):
+            raise BadInput(f"the target {name} has its own repository: leave out --repo")
+    elif repo is not None:
+        known = repository_name(repo)
+        target = Target(name=known, repository=repo if ":" in known[2:] else known, mode="auto")
+    else:
+        raise BadInput("name the code with --repo (a folder or github:OWNER/NAME) or --target")
+    flags = {"base": ref, "service": service}
+    changes: dict[str, str | None] = {key: value for key, value in flags.items() if value}
+    if workspace:
+        changes |= {"workspace": workspace.strip(), "resource": None}
+    return target.model_copy(update=changes)
+
+
+def configured_target(settings: Settings, name: str) -> Target:
+    target = settings.target(name)
+    if target is None:
+        names = ", ".join(target.name for target in settings.targets) or "none"
+        raise BadInput(f"no target is called {name!r}; the settings have: {names}")
+    return target
+
+
+def open_source(
+    target: Target, *, file: str | None, workspace: str | None, hours: float, min_count: int | None
+) -> Source:
+    if target.paused:
+        raise BadInput(f"the target {target.name} is paused in the settings")
+    if file is not None and workspace is not None:
+        raise BadInput("give --from or --workspace, not both")
+    telemetry: Telemetry
+    if file is not None:
+        name = "standard input" if file == "-" else file
+        telemetry, usual = FileTelemetry(_read(file), target.service, name), 1
+    elif target.workspace or target.resource:
+        from phases.collect.telemetry.insights import InsightsTelemetry
+
+        telemetry, usual = InsightsTelemetry(target, azure_credential()), target.min_count
+    else:
+        raise BadInput("name the exceptions with --from FILE, --workspace ID or --target NAME")
+    sweep = ManualSweep(target=target.name, hours=hours, min_count=min_count or usual)
+    return Source(target, NotedTelemetry(telemetry), sweep)
+
+
+def _read(file: str) -> bytes:
+    too_large = BadInput(f"{file} is over the limit of {EXPORT_BYTES // MB} MB: export fewer rows")
+    try:
+        if file != "-" and Path(file).is_file():
+            if Path(file).stat().st_size > EXPORT_BYTES:
+                raise too_large
+            return Path(file).read_bytes()
+        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
+            data = bytearray()
+            while len(data) <= EXPORT_BYTES and (chunk := stream.read(MB)):
+                data += chunk
+    except OSError as error:
+        raise BadInput(f"{file} cannot be read: {error.strerror}") from error
+    if len(data) > EXPORT_BYTES:
+        raise too_large
+    return bytes(data)

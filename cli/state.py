@@ -1,0 +1,102 @@
+"""Where the ledger is: in a folder on this machine, or in a deployment's storage account."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cli.source import configured_target
+from cli.terminal import err
+from shared.azure_identity import azure_credential
+from shared.contracts.value import Value
+from shared.faults import BadInput
+from shared.repository.connect import github_address
+from shared.repository.local import LocalRepository
+from shared.settings.schema import Settings, Target
+from shared.store.connect import connect_store
+from shared.store.protocol import Store
+from shared.store.sqlite import SqliteStore
+
+_DATABASE = "state.sqlite"
+_TARGETS = "targets.json"
+
+
+class _Targets(Value):
+    version: int = 1
+    targets: dict[str, Target] = {}
+
+
+@dataclass(frozen=True)
+class State:
+    store: Store
+    folder: Path | None
+    """None for a deployment."""
+
+
+def local_state(folder: Path | None, repository: str) -> State:
+    folder = folder or _default_folder(repository)
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"--state takes a folder, and {folder} is a file")
+    return State(SqliteStore(folder / _DATABASE), folder)
+
+
+def find_state(
+    settings: Settings, folder: Path | None, repo: str | None, target: str | None
+) -> State:
+    """--state or --repo choose a local ledger; else the deployment's, if the settings name one."""
+    storage = settings.storage
+    if folder is None and repo is None and (storage.account or storage.connection_string):
+        return State(connect_store(storage, azure_credential), None)
+    if folder is not None and not folder.exists():
+        raise BadInput(f"there is no folder {folder}")
+    if repo is None and target is not None:
+        repo = configured_target(settings, target).repository
+    try:
+        return local_state(folder, repo or ".")
+    except BadInput as error:
+        raise BadInput(f"{error}; name the ledger with --repo or --state") from error
+
+
+def _default_folder(repository: str) -> Path:
+    if address := github_address(repository):
+        home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+        return home / "tracemend" / address.full_name
+    return LocalRepository(repository).git_dir / "tracemend"
+
+
+@contextmanager
+def exclusive(state: State) -> Iterator[None]:
+    """One command at a time works on a folder. The lock ends with its process, on any system."""
+    if state.folder is None:
+        yield
+        return
+    try:
+        state.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = sqlite3.connect(state.folder / "lock", timeout=0, isolation_level=None)
+    except (OSError, sqlite3.Error) as error:
+        raise BadInput(f"the state folder {state.folder} cannot be used: {error}") from error
+    with closing(lock):
+        try:
+            lock.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            err.print(f"Waiting for another tracemend that is using {state.folder} ...")
+            lock.execute(f"PRAGMA busy_timeout = {24 * 3600 * 1000}")
+            lock.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def remember_target(state: State, target: Target) -> None:
+    """So that `approve` can publish later without the flags that made the target."""
+    blob = state.store.read("requests", _TARGETS)
+    known = _Targets.decode(blob.data).targets if blob else {}
+    updated = _Targets(targets=known | {target.name: target})
+    state.store.write("requests", _TARGETS, updated.encode(), blob.etag if blob else None)
+
+
+def with_remembered_targets(settings: Settings, state: State) -> Settings:
+    blob = state.store.read("requests", _TARGETS) if state.folder else None
+    known = _Targets.decode(blob.data).targets if blob else {}
+    configured = {target.name: target for target in settings.targets}
+    return settings.model_copy(update={"targets": tuple((known | configured).values())})

@@ -1,0 +1,53 @@
+"""The collect phase: it takes every decision and keeps the ledger."""
+
+from functools import partial
+
+from phases.collect.life.attempts import note_fault
+from phases.collect.life.reports import note_published
+from phases.collect.life.requests import carry_out
+from phases.collect.life.rounds import conclude
+from phases.collect.life.sweeps import outage, resume, sweep
+from phases.collect.life.work import Work
+from phases.collect.services import CollectServices
+from shared.contracts.messages import (
+    Analyzed,
+    CollectMessage,
+    Published,
+    Requested,
+    Resume,
+    Send,
+    Sweep,
+)
+
+
+def handle(message: CollectMessage, services: CollectServices) -> list[Send]:
+    work = Work(services)
+    active = [target for target in services.settings.targets if not target.paused]
+    match message:
+        case Sweep(target=None):
+            # A message for each, so that one failing target does not stop the rest.
+            return [Send(Sweep(target=target.name)) for target in active]
+        case Sweep():
+            for target in active:
+                if target.name == message.target:
+                    sweep(work, target)
+        case Resume():
+            resume(work, active)
+        case Requested():
+            carry_out(work, message)
+        case Analyzed():
+            _analyzed(work, message)
+        case Published():
+            work.change(partial(note_published, report=message))
+    return work.sends
+
+
+def _analyzed(work: Work, report: Analyzed) -> None:
+    if report.fault:
+        work.change(partial(note_fault, report=report, fault=report.fault))
+        return
+    batch = work.look().agenda.batches.get(report.batch)
+    target = work.settings.target(batch.target) if batch else None
+    if batch and target:
+        with outage(work, target, "repository"):
+            conclude(work, report.batch, batch, target)

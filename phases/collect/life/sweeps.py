@@ -1,0 +1,107 @@
+"""The order of collect's steps, and what happens when a service fails in one of them."""
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+
+from phases.collect.life.attempts import backoff
+from phases.collect.life.dispatch import dispatch
+from phases.collect.life.followups import follow_up
+from phases.collect.life.links import repository_of
+from phases.collect.life.orders import release
+from phases.collect.life.rounds import resume_batch
+from phases.collect.life.transaction import Transaction
+from phases.collect.life.windows import claim_window, read_window, sweep_later
+from phases.collect.life.work import Work
+from shared.contracts.messages import Fault
+from shared.faults import BadInput, ServiceFault
+from shared.ledger.agenda import Stage
+from shared.ledger.records import State
+from shared.logs import log
+from shared.settings.schema import Target
+
+FIRST_RETRY, LATER_RETRY = 1, 4
+"""Exponents for `backoff`: two minutes after a first fault, sixteen while it lasts."""
+
+
+def sweep(work: Work, target: Target, min_count: int | None = None) -> None:
+    window = work.change(partial(claim_window, target=target, forced=min_count is not None))
+    if window is None:
+        return
+    # First, so that a merge is noted with the counts from before it and frees its room.
+    resume(work, [target])
+    faults: list[Fault] = []
+    with outage(work, target, "telemetry", faults):
+        read_window(work, target, window, min_count or target.min_count)
+    advance(work, target, faults=faults)
+    if not faults:
+        log("sweep_succeeded", target=target.name)
+
+
+def advance(
+    work: Work,
+    target: Target,
+    only: Collection[str] | None = None,
+    faults: list[Fault] | None = None,
+) -> None:
+    """Moves on what waits for a target: proposals that need no approval, and its queue."""
+    if target.mode == "auto":
+        work.change(partial(_release_proposals, target, only))
+    with outage(work, target, "repository", faults):
+        dispatch(work, target, only)
+
+
+def resume(work: Work, targets: Collection[Target]) -> None:
+    """Does what is due. A target whose repository fails is left alone for the rest of this."""
+    ledger, now = work.look(), work.services.clock()
+    due = [fix for id, at in ledger.agenda.due.items() if at <= now and (fix := ledger.fix(id))]
+    for target in targets:
+        with outage(work, target, "repository"):
+            for id, batch in ledger.agenda.batches.items():
+                if batch.target == target.name and batch.due <= now:
+                    resume_batch(work, id, batch, target)
+            for fix in due:
+                if fix.target == target.name:
+                    follow_up(work, fix, target)
+
+
+@contextmanager
+def outage(
+    work: Work, target: Target, stage: Stage, faults: list[Fault] | None = None
+) -> Iterator[None]:
+    """Puts a failure's cause in the ledger and asks for a later sweep, instead of raising.
+
+    If it is the store that failed, so does this, and the queue delivers the message again.
+    """
+    try:
+        yield
+    except (ServiceFault, BadInput) as error:
+        setting = Fault(cause=str(error), needs_person=True)
+        fault = error.fault if isinstance(error, ServiceFault) else setting
+        log("service_failed", level=logging.WARNING, target=target.name, stage=stage)
+        work.change(partial(_note_outage, target, stage, fault))
+        if faults is not None:
+            faults.append(fault)
+
+
+def _note_outage(target: Target, stage: Stage, fault: Fault, ledger: Transaction) -> None:
+    state = ledger.agenda.target(target.name)
+    delay = backoff(fault, LATER_RETRY if stage in state.faults else FIRST_RETRY)
+    state.faults[stage] = fault
+    if stage == "telemetry":
+        state.claimed_until = None
+    if not fault.needs_person:
+        gap = timedelta(seconds=ledger.settings.collect.sweep_gap_seconds)
+        sweep_later(ledger, target, max(delay, gap))
+
+
+def _release_proposals(target: Target, only: Collection[str] | None, ledger: Transaction) -> None:
+    """Those that were saved in `review` mode, during a pause or by a dry run."""
+    live = ledger.agenda.repository(repository_of(target)).live
+    for id in [id for id, state in live.items() if state is State.PROPOSED]:
+        fix = ledger.fix(id)
+        asked = fix and (only is None or any(key in only for key in fix.incidents))
+        if fix and asked and fix.target == target.name and not fix.held:
+            release(ledger, fix)

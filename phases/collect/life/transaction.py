@@ -1,0 +1,103 @@
+"""Changing the ledger: all of a change or none of it, by one conditional write."""
+
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+
+import orjson
+
+from shared.contracts.messages import Message, Resume, Send
+from shared.contracts.value import Value
+from shared.ledger.records import FixRecord, IncidentRecord, Link
+from shared.ledger.snapshot import (
+    FORMAT_VERSION,
+    HEAD,
+    PARALLEL_REQUESTS,
+    Entry,
+    Snapshot,
+    open_document,
+    page_of,
+)
+from shared.settings.schema import Settings
+from shared.store.protocol import Store
+
+RECENT_BYTES = 256 * 1024
+"""Past this, the head's records are moved to their pages."""
+CLOCK_SKEW_SECONDS = 2
+
+
+class Transaction(Snapshot):
+    """Reads see this transaction's own writes. Sends count only once it has been committed."""
+
+    def __init__(self, store: Store, settings: Settings, now: datetime) -> None:
+        super().__init__(store)
+        self.settings = settings
+        self.now = now
+        self.sends: list[Send] = []
+        self.moves: list[IncidentRecord] = []
+        self._agenda_before = self.agenda.model_dump(mode="json")
+        self._written = False
+
+    def put_incident(self, record: IncidentRecord) -> IncidentRecord:
+        self._put(f"incident/{record.key}", record)
+        return record
+
+    def put_fix(self, fix: FixRecord) -> FixRecord:
+        self._put(f"fix/{fix.id}", fix)
+        return fix
+
+    def put_link(self, link: str, fix: FixRecord) -> None:
+        self._put(f"link/{link}", Link(fix=fix.id))
+
+    def send(self, message: Message, delay: timedelta = timedelta()) -> None:
+        self.sends.append(Send(message, delay.total_seconds()))
+
+    def resume_after(self, delay: timedelta) -> datetime:
+        """A due time, with a message that comes back for it sooner than the next sweep would."""
+        self.send(Resume(), delay + timedelta(seconds=CLOCK_SKEW_SECONDS))
+        return self.now + delay
+
+    def commit(self) -> bool:
+        """False if another change came first."""
+        agenda = self.agenda.model_dump(mode="json")
+        if not self._written and agenda == self._agenda_before:
+            return True
+        head = {
+            "version": FORMAT_VERSION,
+            "change": self._change + 1,
+            "folder": self._folder,
+            "paged": self._paged,
+            "agenda": agenda,
+            "recent": self._recent,
+        }
+        return self._store.write("ledger", HEAD, orjson.dumps(head), self._etag)
+
+    def needs_paging(self) -> bool:
+        return self._written and len(orjson.dumps(self._recent)) > RECENT_BYTES
+
+    def write_pages(self) -> int:
+        """Copy committed records to their pages. Gives the last change that is now in them."""
+        pages: dict[str, dict[str, Entry]] = defaultdict(dict)
+        for key, entry in self._recent.items():
+            pages[self._folder + page_of(key)][key] = entry
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            list(pool.map(self._write_page, pages.keys(), pages.values()))
+        return self._change + 1
+
+    def forget_paged(self, change: int) -> None:
+        self._recent = {key: entry for key, entry in self._recent.items() if entry[0] > change}
+        self._paged = self._written = True
+
+    def _write_page(self, name: str, entries: dict[str, Entry]) -> None:
+        while True:
+            blob = self._store.read("ledger", name)
+            records = open_document(blob.data)["records"] if blob else {}
+            # A slow worker may come with entries that another has since overtaken.
+            records |= {k: e for k, e in entries.items() if e[0] > records.get(k, (0,))[0]}
+            page = orjson.dumps({"version": FORMAT_VERSION, "records": records})
+            if self._store.write("ledger", name, page, blob.etag if blob else None):
+                return
+
+    def _put(self, key: str, record: Value) -> None:
+        self._recent[key] = (self._change + 1, record.model_dump(mode="json"))
+        self._written = True

@@ -1,0 +1,71 @@
+"""The handling of one message: its services, its transactions and the sends that they earned."""
+
+import secrets
+from collections.abc import Callable
+from typing import TypeVar
+
+from phases.collect.life.transaction import Transaction
+from phases.collect.services import CollectServices
+from shared.contracts.context import Context
+from shared.contracts.messages import Send
+from shared.faults import ServiceFault
+from shared.ledger.snapshot import Snapshot
+from shared.logs import log
+from shared.store.keys import context_key
+
+T = TypeVar("T")
+MAX_CONFLICTS = 50
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
+
+
+class Work:
+    def __init__(self, services: CollectServices) -> None:
+        self.services = services
+        self.settings = services.settings
+        self.sends: list[Send] = []
+
+    def look(self) -> Snapshot:
+        return Snapshot(self.services.store)
+
+    def change(self, decide: Callable[[Transaction], T]) -> T:
+        """`decide` runs again if another worker wrote first, so it must touch only the ledger."""
+        for _ in range(MAX_CONFLICTS):
+            ledger = Transaction(self.services.store, self.settings, self.services.clock())
+            result = decide(ledger)
+            if ledger.commit():
+                self._after(ledger)
+                return result
+        raise ServiceFault("the ledger is too busy to be written")
+
+    def context(self, batch: str, round: int) -> Context | None:
+        """None once the storage account's lifecycle rule has removed it."""
+        blob = self.services.store.read("contexts", context_key(batch, round))
+        return Context.decode(blob.data) if blob else None
+
+    def save_context(self, context: Context, round: int, follows: str = "") -> str:
+        """Gives the new batch's id, which begins like that of the batch that it follows."""
+        batch = f"{first_batch(follows)}-{new_id()[:6]}" if follows else new_id()
+        self.services.store.write("contexts", context_key(batch, round), context.encode())
+        return batch
+
+    def _after(self, ledger: Transaction) -> None:
+        self.sends += ledger.sends
+        for record in ledger.moves:
+            log(
+                "incident_moved",
+                fingerprint=record.incident.fingerprint,
+                target=record.target,
+                fix=record.fix,
+                state=record.state,
+                reason_code=record.history[-1].reason_code,
+            )
+        if ledger.needs_paging():
+            paged = ledger.write_pages()
+            self.change(lambda later: later.forget_paged(paged))
+
+
+def first_batch(batch: str) -> str:
+    return batch.partition("-")[0]

@@ -1,0 +1,54 @@
+"""What collect needs from the outside."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+from phases.collect.telemetry.protocol import Telemetry
+from shared.clock import Clock, system_clock
+from shared.repository.connect import open_repository
+from shared.repository.protocol import Repository
+from shared.settings.schema import Settings, Target
+from shared.store.protocol import Store
+
+if TYPE_CHECKING:
+    from azure.core.credentials import TokenCredential
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class CollectServices:
+    settings: Settings
+    store: Store
+    clock: Clock
+    telemetry: Callable[[Target], Telemetry]
+    repository: Callable[[Target], Repository]
+
+
+def connect(
+    settings: Settings, store: Store, credential: "Callable[[], TokenCredential]"
+) -> CollectServices:
+    """Each client is made on first use, so that a broken target fails alone."""
+
+    def telemetry(target: Target) -> Telemetry:
+        from phases.collect.telemetry.insights import InsightsTelemetry
+
+        return InsightsTelemetry(target, credential())
+
+    def repository(target: Target) -> Repository:
+        reader = settings.collect.github
+        return open_repository(target.repository, settings.github, reader, write=False)
+
+    return CollectServices(settings, store, system_clock, _kept(telemetry), _kept(repository))
+
+
+def _kept(make: Callable[[Target], T]) -> Callable[[Target], T]:
+    made: dict[str, T] = {}
+
+    def get(target: Target) -> T:
+        if target.name not in made:
+            made[target.name] = make(target)
+        return made[target.name]
+
+    return get
