@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from string import Formatter
 
+from shared.faults import BadInput
+from shared.repository.connect import github_address
 from shared.settings.forms import Place
 from shared.settings.schema import GitHubCredential, IgnoreRule, Settings, Target
 from shared.settings.secrets import is_unresolved
@@ -17,10 +19,6 @@ TITLE_FIELDS = ("title", "service", "exception_type", "fingerprint")
 _URL = r"https?://[^\s/@]+(/\S*)?"
 _FORMS = {
     "name": (r"[A-Za-z0-9][\w.-]{0,63}", "up to 64 letters, digits, dots, hyphens and underscores"),
-    "repository": (
-        r"github:[\w.-]+/[\w.-]+|(https?://|ssh://|git@)\S+|(?![\w-]{2,}:).+",
-        "github:OWNER/NAME, a GitHub URL or a folder",
-    ),
     "workspace": (
         r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
         "the Log Analytics workspace's GUID (its Workspace ID), not its name or resource id",
@@ -70,6 +68,8 @@ def _credential(place: Place, credential: GitHubCredential) -> Iterator[Problem]
 
 def _target(place: Place, target: Target) -> Iterator[Problem]:
     yield from _forms(place, dict(target))
+    if not _is_repository(target.repository):
+        yield (*place, "repository"), "must be github:OWNER/NAME, a GitHub URL or a folder"
     if not _is_title_format(target.title_format):
         fields = ", ".join(f"{{{field}}}" for field in TITLE_FIELDS)
         yield (*place, "title_format"), f"must be text that uses only {fields}"
@@ -78,6 +78,13 @@ def _target(place: Place, target: Target) -> Iterator[Problem]:
     for key, folders in (("folders", target.folders), ("path_map", target.path_map.values())):
         if any(re.search(r"^/|\\|(^|/)\.\.(/|$)", folder) for folder in folders):
             yield (*place, key), "must name folders from the repository's root, such as src/Api"
+
+
+def _is_repository(text: str) -> bool:
+    try:
+        return bool(github_address(text) or (text.strip() and text.isprintable()))
+    except BadInput:
+        return False
 
 
 def _is_title_format(text: str) -> bool:

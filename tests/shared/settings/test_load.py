@@ -78,6 +78,11 @@ def test_a_folder_is_read_from_where_the_file_is(tmp_path):
     assert target.repository == str(tmp_path.parent / "shop")
 
 
+def test_an_address_without_its_scheme_is_not_taken_for_a_folder(load):
+    (target,) = load('[targets.a]\nrepository = "github.com/acme/shop"').targets
+    assert target.repository == "github.com/acme/shop"
+
+
 def test_a_file_saved_on_windows_reads_the_same(load):
     assert load(("\ufeff" + SHOP).replace("\n", "\r\n")) == load(SHOP)
 

@@ -1,0 +1,63 @@
+// Starts a sweep as soon as a target's exceptions surge, instead of at the next full hour.
+
+import { target } from '../types.bicep'
+
+param appName string
+param targets target[]
+@description('A rule must be in the region of the resource that it watches.')
+param locations string[]
+param threshold int
+
+resource app 'Microsoft.Web/sites@2023-12-01' existing = {
+  name: appName
+}
+
+// The host's default key exists before any code is deployed, and gives no administrative access.
+var key = listKeys('${app.id}/host/default', '2023-12-01').functionKeys.default
+
+resource sweep 'Microsoft.Insights/actionGroups@2023-01-01' = {
+  name: 'tracemend-sweep'
+  location: 'global'
+  properties: {
+    enabled: true
+    groupShortName: 'tracemend'
+    azureFunctionReceivers: [
+      {
+        name: 'collect'
+        functionAppResourceId: app.id
+        functionName: 'alert'
+        httpTriggerUrl: 'https://${app.properties.defaultHostName}/api/alert?code=${uriComponent(key)}'
+        useCommonAlertSchema: true
+      }
+    ]
+  }
+}
+
+resource surge 'Microsoft.Insights/scheduledQueryRules@2023-12-01' = [
+  for (one, i) in targets: {
+    name: 'tracemend-exceptions-${one.name}'
+    location: locations[i]
+    properties: {
+      description: 'Starts a tracemend sweep of ${one.name}.'
+      enabled: true
+      severity: 3
+      scopes: [one.resource]
+      evaluationFrequency: 'PT5M'
+      windowSize: 'PT5M'
+      autoMitigate: true
+      criteria: {
+        allOf: [
+          {
+            query: 'exceptions | project timestamp, cloud_RoleName, itemCount'
+            metricMeasureColumn: 'itemCount'
+            timeAggregation: 'Total'
+            operator: 'GreaterThanOrEqual'
+            threshold: threshold
+            dimensions: [{ name: 'cloud_RoleName', operator: 'Include', values: [one.?service ?? '*'] }]
+          }
+        ]
+      }
+      actions: { actionGroups: [sweep.id], customProperties: { target: one.name } }
+    }
+  }
+]

@@ -1,0 +1,79 @@
+// What the three apps have between them: blobs, queues, and a vault with one secret for each.
+
+param location string
+param suffix string
+@secure()
+param readerSecret string
+@secure()
+param writerSecret string
+@secure()
+param modelSecret string
+
+var accountName = 'tracemenddata${suffix}'
+var queues = ['sweeps', 'collect', 'analyze', 'publish']
+var poisonQueues = [for queue in queues: '${queue}-poison']
+
+module storage 'storage.bicep' = {
+  name: 'storage-data'
+  params: {
+    location: location
+    name: accountName
+    containers: ['ledger', 'contexts', 'requests', 'fixes']
+  }
+}
+
+resource queue 'Microsoft.Storage/storageAccounts/queueServices/queues@2023-05-01' = [
+  for name in concat(queues, poisonQueues): {
+    name: '${accountName}/default/${name}'
+    dependsOn: [storage]
+  }
+]
+
+resource lifecycle 'Microsoft.Storage/storageAccounts/managementPolicies@2023-05-01' = {
+  name: '${accountName}/default'
+  properties: {
+    policy: {
+      rules: [
+        {
+          name: 'expireWork'
+          enabled: true
+          type: 'Lifecycle'
+          definition: {
+            // Never the ledger: without it, old incidents would be paid for again.
+            filters: { blobTypes: ['blockBlob'], prefixMatch: ['contexts/', 'requests/', 'fixes/'] }
+            actions: { baseBlob: { delete: { daysAfterModificationGreaterThan: 90 } } }
+          }
+        }
+      ]
+    }
+  }
+  dependsOn: [storage]
+}
+
+resource vault 'Microsoft.KeyVault/vaults@2023-07-01' = {
+  name: 'tracemend-${suffix}'
+  location: location
+  properties: {
+    tenantId: tenant().tenantId
+    sku: { family: 'A', name: 'standard' }
+    enableRbacAuthorization: true
+  }
+
+  resource reader 'secrets' = if (!empty(readerSecret)) {
+    name: 'github-reader'
+    properties: { value: readerSecret }
+  }
+
+  resource writer 'secrets' = if (!empty(writerSecret)) {
+    name: 'github-writer'
+    properties: { value: writerSecret }
+  }
+
+  resource model 'secrets' = if (!empty(modelSecret)) {
+    name: 'model-key'
+    properties: { value: modelSecret }
+  }
+}
+
+output accountName string = accountName
+output vaultName string = vault.name
