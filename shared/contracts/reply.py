@@ -25,14 +25,15 @@ class Fix(Value):
 
 
 class Declined(Value):
-    incident: str
+    incident: str = ""
+    """Empty for a task."""
     reason: str
 
 
 class Wanted(Value):
     """Definitions that the model needs to see before it can answer."""
 
-    incident: str
+    incident: str = ""
     names: tuple[str, ...]
 
 

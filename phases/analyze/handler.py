@@ -1,0 +1,101 @@
+"""The analyze phase: one call for one round of a batch, paid for once."""
+
+import logging
+import secrets
+
+import orjson
+
+from phases.analyze.asking import ask
+from phases.analyze.checking import check_reply
+from phases.analyze.model.protocol import UnknownOutcome
+from phases.analyze.services import AnalyzeServices
+from shared.contracts.analysis import SavedReply
+from shared.contracts.context import Context
+from shared.contracts.messages import Analyze, Analyzed, Fault, Send
+from shared.faults import ServiceFault
+from shared.logs import log
+from shared.store.keys import analysis_key, claim_key, context_key, reply_key
+from shared.store.protocol import Store
+
+
+def handle(message: Analyze, services: AnalyzeServices) -> list[Send]:
+    """Faults of the model are reported to collect. Those of the store raise, to be redelivered."""
+    store = services.store
+    batch, round = message.batch, message.round
+    report = Analyzed(batch=batch, round=round, attempt=message.attempt)
+    if store.read("fixes", analysis_key(batch, round)):
+        return [Send(report)]
+    blob = store.read("contexts", context_key(batch, round))
+    context = Context.decode(blob.data) if blob else None
+    saved = _saved_reply(message, store)
+    if context is None or saved is None:
+        # Even a refusal to start needs the claim: another delivery may have made the call, and
+        # this one would tell collect that the attempt was free.
+        if not _claim(message, store):
+            log("attempt_claimed_elsewhere", batch=batch, round=round, attempt=message.attempt)
+            return []
+        if context is None:
+            return _faulted(report, Fault(cause="the batch's context is no longer in the store"))
+        if services.clock() > message.start_by:
+            return _faulted(report, Fault(cause="the attempt waited too long to start"))
+        try:
+            own = _call(message, context, services)
+        except ServiceFault as error:
+            return _faulted(report, error.fault, isinstance(error, UnknownOutcome))
+        saved = _save(message, own, store)
+        report = report.but(maybe_charged=saved != own)
+    analysis = check_reply(context, saved, services.verifier)
+    store.write("fixes", analysis_key(batch, round), analysis.encode())
+    for checked in analysis.fixes:
+        failed = [check.name for check in checked.checks if check.result == "failed"]
+        log("fix_checked", batch=batch, fingerprints=checked.fix.incidents, failed=failed)
+    return [Send(report)]
+
+
+def _claim(message: Analyze, store: Store) -> bool:
+    key = claim_key(message.batch, message.round, message.attempt)
+    own = orjson.dumps({"version": 1, "worker": secrets.token_hex(8)})
+    if store.write("fixes", key, own):
+        return True
+    # A write that is repeated after a lost answer loses against itself.
+    present = store.read("fixes", key)
+    return present is not None and present.data == own
+
+
+def _call(message: Analyze, context: Context, services: AnalyzeServices) -> SavedReply:
+    reply = ask(services.model, context, attempt=message.attempt, most_usd=message.reserved_usd)
+    log(
+        "model_answered",
+        batch=message.batch,
+        round=message.round,
+        fingerprints=[incident.fingerprint for incident in context.incidents],
+        model=reply.model,
+        stop=reply.stop,
+        **reply.usage.model_dump(),
+    )
+    return reply
+
+
+def _saved_reply(message: Analyze, store: Store) -> SavedReply | None:
+    blob = store.read("fixes", reply_key(message.batch, message.round))
+    return SavedReply.decode(blob.data) if blob else None
+
+
+def _save(message: Analyze, reply: SavedReply, store: Store) -> SavedReply:
+    """The round's reply, which is another attempt's if that was saved first."""
+    if store.write("fixes", reply_key(message.batch, message.round), reply.encode()):
+        return reply
+    return _saved_reply(message, store) or reply
+
+
+def _faulted(report: Analyzed, fault: Fault, maybe_charged: bool = False) -> list[Send]:
+    log(
+        "model_call_failed",
+        level=logging.WARNING,
+        batch=report.batch,
+        round=report.round,
+        attempt=report.attempt,
+        needs_person=fault.needs_person,
+        maybe_charged=maybe_charged,
+    )
+    return [Send(report.but(fault=fault, maybe_charged=maybe_charged))]

@@ -1,0 +1,37 @@
+"""What analyze works with."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from phases.analyze.model.protocol import Model
+from shared.clock import Clock, system_clock
+from shared.contracts.analysis import CheckedFix
+from shared.contracts.context import Context
+from shared.settings.schema import Settings
+from shared.store.protocol import Store
+
+if TYPE_CHECKING:
+    from azure.core.credentials import TokenCredential
+
+Verifier = Callable[[Context, CheckedFix, Mapping[str, bytes]], CheckedFix]
+"""Builds and tests the (masked) files that a fix changes, and adds those checks and its proof."""
+
+
+@dataclass(frozen=True)
+class AnalyzeServices:
+    settings: Settings
+    store: Store
+    clock: Clock
+    model: Model
+    verifier: Verifier | None = None
+    """Never set in a function app, where no model-written code may run."""
+
+
+def connect(
+    settings: Settings, store: Store, credential: Callable[[], "TokenCredential"]
+) -> AnalyzeServices:
+    # The SDK is slow to import, and a run on reply files needs none of it.
+    from phases.analyze.model.claude import Claude
+
+    return AnalyzeServices(settings, store, system_clock, Claude(settings.analyze, credential))

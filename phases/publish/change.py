@@ -1,0 +1,118 @@
+"""The policy: what may be written, worked out again from collect's context and the true files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from phases.publish.job import Job, Rejected
+from phases.publish.text.withheld import Withheld
+from shared.checks.assess import assess
+from shared.contracts.analysis import CheckedFix
+from shared.contracts.checks import Check
+from shared.contracts.context import Context, SourceFile
+from shared.contracts.messages import Rejection
+from shared.repository.protocol import Entry, Repository
+from shared.secrets.masks import MaskError, mask, unmask
+
+EXECUTED_CHECKS = ("build", "tests", "regression_test")
+"""Those that run the fix, which publish never does."""
+FILE_MODES = ("100644", "100755")
+NOT_RUN_HERE = "no model-written code runs in a function app"
+TEST_WITHHELD = (
+    "The model's regression test was left out: it repeats data from an exception message, and "
+    "this repository is public."
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    """A fix as publish itself has judged it."""
+
+    context: Context
+    checked: CheckedFix
+    files: Mapping[str, bytes]
+    """Masked."""
+    test_path: str | None
+
+
+def judge(job: Job, withheld: Withheld, *, same_process: bool) -> Change:
+    """Of analyze's findings only builds and tests are believed, and only in the same process."""
+    chosen = job.fix.chosen_round
+    if chosen is None or chosen.checked is None:
+        raise Rejected(Rejection(code="unpublishable", reason="the record holds no checked fix"))
+    if job.context is None:
+        reason = "the code that the fix was written for has expired from the store: retry it"
+        raise Rejected(Rejection(code="context_expired", reason=reason))
+    claimed = chosen.checked
+    test = claimed.fix.regression_test
+    leaks = test is not None and withheld.occurs_in(test)
+    assessment = assess(
+        job.context, claimed.fix.but(regression_test=None) if leaks else claimed.fix
+    )
+    own = assessment.checked
+    if failed := [check for check in own.checks if check.result == "failed"]:
+        raise _against_policy(f"the {failed[0].name} check failed: {failed[0].detail}")
+    if assessment.unchanged:
+        raise _against_policy("the fix changes nothing")
+    if (own.holds or job.fix.held) and not job.fix.approved:
+        reason = "; ".join(own.holds) or "the fix needs a person's approval"
+        raise Rejected(Rejection(code="held", reason=reason))
+    slot = job.context.regression_slot(own.fix)
+    test_path = slot.path if slot and own.fix.regression_test else None
+    checked = _with_executed_checks(own, claimed if same_process else None)
+    if leaks:
+        checked = checked.but(notes=(*checked.notes, TEST_WITHHELD))
+    return Change(job.context, checked, assessment.files, test_path)
+
+
+def true_files(change: Change, repository: Repository) -> dict[str, SourceFile]:
+    """What to commit: the secrets back in place, and the modes that the tree has."""
+    commit = change.context.commit
+    tree = repository.tree(commit)
+    edited = [path for path in change.files if path != change.test_path]
+    originals = repository.read([(commit, path) for path in edited])
+    files = {}
+    for path, content in change.files.items():
+        if path == change.test_path:
+            _require_free(path, tree)
+            files[path] = SourceFile(content=_unmasked(path, content, b""))
+            continue
+        entry, original = tree.get(path), originals.get((commit, path))
+        if entry is None or original is None or entry.mode not in FILE_MODES:
+            raise _against_policy(f"{path} is not a regular file at {commit[:12]}")
+        if mask(original) != change.context.files[path].content:
+            raise _against_policy(f"{path} at {commit[:12]} is not the file that the fix is for")
+        files[path] = SourceFile(content=_unmasked(path, content, original), mode=entry.mode)
+    return files
+
+
+def _with_executed_checks(own: CheckedFix, claimed: CheckedFix | None) -> CheckedFix:
+    names = EXECUTED_CHECKS if own.fix.regression_test else EXECUTED_CHECKS[:2]
+    if claimed is None:
+        checks = [Check(name=name, result="not_run", detail=NOT_RUN_HERE) for name in names]
+        return own.but(checks=(*own.checks, *checks), proof="static")
+    checks = [check for check in claimed.checks if check.name in EXECUTED_CHECKS]
+    proof = claimed.proof
+    if claimed.fix.regression_test and not own.fix.regression_test:
+        checks = [check for check in checks if check.name in names]
+        proof = "tests" if proof == "regression_test" else proof
+    return own.but(checks=(*own.checks, *checks), proof=proof)
+
+
+def _require_free(path: str, tree: Mapping[str, Entry]) -> None:
+    """Writing there would otherwise replace a file, a symlink or a whole folder."""
+    above = (str(parent) for parent in PurePosixPath(path).parents)
+    below = (other for other in tree if other.startswith(f"{path}/"))
+    if path in tree or any(parent in tree for parent in above) or any(below):
+        raise _against_policy(f"a regression test is only ever created, and {path} is taken")
+
+
+def _unmasked(path: str, content: bytes, original: bytes) -> bytes:
+    try:
+        return unmask(content, original)
+    except MaskError as error:
+        raise _against_policy(f"{path}: {error}") from error
+
+
+def _against_policy(reason: str) -> Rejected:
+    return Rejected(Rejection(code="policy", reason=reason))

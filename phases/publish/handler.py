@@ -1,0 +1,55 @@
+"""The publish phase: carry out the one order on a fix's record, and report."""
+
+import logging
+
+from phases.publish.job import Job, Rejected, load_job
+from phases.publish.orders import Publisher
+from phases.publish.services import PublishServices
+from shared.contracts.messages import Fault, Publish, Published, Rejection, Send
+from shared.faults import BadInput, ServiceFault
+from shared.logs import log
+from shared.repository.connect import repository_name
+
+
+def handle(message: Publish, services: PublishServices) -> list[Send]:
+    """Faults of the repository are reported to collect. Those of the store raise."""
+    job = load_job(message, services.store)
+    if job is None:
+        log("order_outdated", fix=message.fix)
+        return []
+    report = _carry_out(job, services, Published(fix=message.fix, token=message.token))
+    chosen = job.fix.chosen_round
+    log(
+        "order_answered",
+        level=logging.WARNING if report.fault else logging.INFO,
+        fix=job.fix.id,
+        batch=chosen.batch if chosen else None,
+        fingerprints=job.fix.stamp.fingerprints,
+        order=job.order.kind,
+        rejection=report.rejection.code if report.rejection else None,
+        faulted=report.fault is not None,
+    )
+    return [Send(report)]
+
+
+def _carry_out(job: Job, services: PublishServices, report: Published) -> Published:
+    target = services.settings.target(job.fix.target)
+    try:
+        if target is None or repository_name(target.repository) != job.fix.repository:
+            reason = f"no target named {job.fix.target} is configured for {job.fix.repository}"
+            return report.but(rejection=Rejection(code="policy", reason=reason))
+        repository = services.repository(target)
+    except BadInput as error:
+        return report.but(fault=Fault(cause=str(error), needs_person=True))
+    except ServiceFault as error:
+        return report.but(fault=error.fault)
+    publisher = Publisher(job, target, repository, same_process=services.settings.phase == "all")
+    try:
+        publisher.carry_out()
+    except Rejected as error:
+        report = report.but(rejection=error.rejection)
+    except BadInput as error:
+        report = report.but(rejection=Rejection(code="unpublishable", reason=str(error)))
+    except ServiceFault as error:
+        report = report.but(fault=error.fault)
+    return report.but(pull=publisher.pull, warnings=tuple(publisher.warnings))

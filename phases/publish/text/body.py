@@ -1,0 +1,160 @@
+"""A pull request's body and comments. Pure: the same values give the same text."""
+
+from collections.abc import Iterable, Iterator
+
+from phases.publish.change import Change
+from phases.publish.text.checks import check_lines
+from phases.publish.text.inert import block, code, prose
+from phases.publish.text.portal import portal_link
+from phases.publish.text.story import PARAGRAPH_CHARACTERS, Story, counted, moment, name
+from shared.contracts.checks import CiVerdict
+from shared.contracts.context import Context, ContextIncident
+from shared.contracts.events import Incident
+from shared.ledger.records import Order
+from shared.repository.names import is_hash
+
+INCIDENTS_SHOWN = 3
+NOTES_SHOWN = 10
+PARAGRAPHS_SHOWN = 20
+QUOTE_LINES = 40
+
+
+def render_body(story: Story, change: Change, ci: CiVerdict | None = None) -> str:
+    fix = change.checked.fix
+    shown = [i for i in change.context.incidents if i.fingerprint in story.fingerprints]
+    return _join(
+        _section("What failed", _failures(story, change.context)),
+        _section("Root cause", [_paragraph(story, fix.root_cause), "", *_suspect(story, shown)]),
+        _section("The change", [_paragraph(story, fix.explanation), "", _files(change)]),
+        _section("Before you merge", _notes(story, change, shown)),
+        _section("Checks", check_lines(story, change.checked, ci)),
+        _footer(story, change),
+    )
+
+
+def render_adopted_body(story: Story, message: str) -> str:
+    paragraphs = message.split("\n\n")[1 : PARAGRAPHS_SHOWN + 1]
+    said = (_paragraph(story, p) for p in paragraphs if not p.startswith("Tracemend-"))
+    return _join(
+        _section("What failed", _failures(story, None)),
+        _section("From the commit message", ["\n\n".join(said)]),
+        _section(
+            "Checks",
+            ["This branch had no pull request. It was taken as it is, and not checked again."],
+        ),
+        f"---\n{_answers(story)}",
+    )
+
+
+def render_comment(story: Story, order: Order) -> str:
+    """Collect's own words hold names from telemetry and CI, so they are made inert too."""
+    paragraphs = order.comment.split("\n\n")[:PARAGRAPHS_SHOWN]
+    own = (prose(name(paragraph, PARAGRAPH_CHARACTERS)) for paragraph in paragraphs)
+    lines = story.lines(order.quote)
+    if len(lines) > QUOTE_LINES:
+        lines = [*lines[:QUOTE_LINES], f"… and {counted(len(lines) - QUOTE_LINES, 'more line')}"]
+    return _join(*own, block(lines) if lines else "")
+
+
+def _join(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def _section(heading: str, lines: Iterable[str]) -> str:
+    text = "\n".join(lines).strip()
+    return f"### {heading}\n{text}" if text else ""
+
+
+def _paragraph(story: Story, text: str) -> str:
+    return prose(story.words(text, PARAGRAPH_CHARACTERS))
+
+
+def _failures(story: Story, context: Context | None) -> Iterator[str]:
+    for incident in story.incidents[:INCIDENTS_SHOWN]:
+        yield f"- {code(name(incident.exception_type))}{_place(incident, context)}"
+        message = next(iter(incident.messages), incident.trace.chain[0].message)
+        if message and not story.withheld.everything:
+            yield f"  - {code(story.words(message))}"
+        yield f"  - {_frequency(story, incident)}"
+    if rest := story.incidents[INCIDENTS_SHOWN:]:
+        events = counted(sum(incident.count for incident in rest), "event")
+        yield f"- {counted(len(rest), 'more incident')} with the same cause, and {events}"
+
+
+def _place(incident: Incident, context: Context | None) -> str:
+    shown = context.incident(incident.fingerprint) if context else None
+    if context is None or shown is None:
+        own = (f.function for f in incident.trace.frames if f.function and not f.library)
+        return f" in {code(name(function))}" if (function := next(own, "")) else ""
+    site = shown.site
+    region = next((region.name for region in context.regions if region.id == site.region), "")
+    file = code(name(site.path) + (f":{site.line}" if site.line else ""))
+    return f" in {code(name(region))} at {file}" if region else f" at {file}"
+
+
+def _frequency(story: Story, incident: Incident) -> str:
+    text = counted(incident.count, "event")
+    if incident.users:
+        text += f" for {counted(incident.users, 'user')}"
+    if incident.service:
+        text += f" in {code(name(incident.service))}"
+    # An operation's name can be a URL with a user's data in it.
+    if incident.operation and not story.withheld.everything:
+        text += f" during {code(name(incident.operation))}"
+    if incident.first_seen:
+        text += f" since {moment(incident.first_seen)}"
+    if incident.last_seen and incident.last_seen != incident.first_seen:
+        text += f", last at {moment(incident.last_seen)}"
+    link = portal_link(story.target, incident)
+    return f"{text} ([events in the portal]({link}))" if link else text
+
+
+def _suspect(story: Story, shown: Iterable[ContextIncident]) -> Iterator[str]:
+    suspect = next((i.suspect for i in shown if i.suspect and is_hash(i.suspect.commit)), None)
+    if suspect:
+        day = f" on {suspect.committed_at:%Y-%m-%d}" if suspect.committed_at else ""
+        subject = code(name(suspect.subject))
+        yield f"Suspect: {suspect.commit[:12]} {subject} last changed the failing lines{day}."
+
+
+def _files(change: Change) -> str:
+    files = (
+        code(name(path)) + (" (new regression test)" if path == change.test_path else "")
+        for path in change.files
+    )
+    return f"Files: {', '.join(files)}"
+
+
+def _notes(story: Story, change: Change, shown: Iterable[ContextIncident]) -> Iterator[str]:
+    checked = change.checked
+    notes = [
+        *(f"Held, then approved by a person: {hold}" for hold in checked.holds),
+        *(incident.changed_since for incident in shown if incident.changed_since),
+        *checked.notes,
+    ]
+    distinct = list(dict.fromkeys(notes))
+    yield from (f"- {prose(story.words(note))}" for note in distinct[:NOTES_SHOWN])
+    if len(distinct) > NOTES_SHOWN:
+        yield f"- {counted(len(distinct) - NOTES_SHOWN, 'more note')}: see `tracemend show`"
+
+
+def _footer(story: Story, change: Change) -> str:
+    fix, checked = story.fix, change.checked
+    model = fix.chosen_round.model if fix.chosen_round else ""
+    cost = f"${fix.cost_usd:.2f}" if fix.cost_usd >= 0.005 or not fix.cost_usd else "under $0.01"
+    facts = (
+        f"Written by a model ({code(name(model))})" if model else "Written by a model",
+        f"{checked.fix.confidence} confidence",
+        f"diff score {checked.score:.2f}" if checked.score is not None else "",
+        counted(len(fix.rounds), "round"),
+        f"cost {cost}",
+    )
+    return f"---\n{' · '.join(filter(None, facts))}\n\n{_answers(story)}"
+
+
+def _answers(story: Story) -> str:
+    fingerprints = ", ".join(code(name(fingerprint)) for fingerprint in story.fingerprints)
+    return (
+        f"Answers {fingerprints}. If you close this without merging, tracemend proposes nothing "
+        "more for it until `tracemend retry`."
+    )
