@@ -1,0 +1,166 @@
+"""Fits picks into a limited room, as regions that never overlap."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+from phases.collect.context.picks import ESSENTIAL, Pick
+from phases.collect.resolve.source import Source
+from shared.code.regions import CALLABLES, block_around, imports_region
+from shared.contracts.region import Region
+
+LIKELY_SHARE = 8 / 15
+"""Of an incident's room, what is filled with picks that are not essential. Tokens cost money."""
+OTHER_IMPORTS = 0.5
+"""A fix seldom needs a new import in a second file, and a repair round would show them."""
+SMALLEST_BLOCK = 200
+
+
+class Shelf:
+    """Regions in the order of their arrival. What is on it never changes."""
+
+    def __init__(self, regions: Iterable[Region] = ()) -> None:
+        self.regions = list(regions)
+
+    @property
+    def characters(self) -> int:
+        return sum(len(region.text) for region in self.regions)
+
+    def at(self, path: str, line: int) -> Region | None:
+        return next((r for r in self.regions if r.path == path and r.text and r.covers(line)), None)
+
+    def add(self, pick: Pick, room: int) -> Region | None:
+        """The region that shows the pick, new or not. None if that needs more than `room`."""
+        region, line = pick.region, pick.line
+        touched = [other for other in self.regions if overlap(other, region)]
+        shown = self.at(region.path, line) if line else None
+        shown = shown or next((other for other in touched if contains(other, region)), None)
+        if shown:
+            return shown
+        if touched or len(region.text) > pick.most_characters:
+            part = _narrowed(pick, touched)
+            if part is None:
+                return None
+            region = part
+        if len(region.text) > room:
+            return None
+        self.regions.append(_placed(region, pick.source, self.regions))
+        return self.regions[-1]
+
+    def add_imports(self, source: Source, room: int) -> Region | None:
+        if source.language is None:
+            return None
+        imports = imports_region(source.path, source.content)
+        return self.add(Pick(source, imports, 1, len(imports.text)), room)
+
+
+def pack(failing: Pick, picks: Iterable[Pick], limit: int) -> list[Region]:
+    """The best first. The failing code is always there, cut to the limit if need be."""
+    shelf = Shelf()
+    most = min(failing.most_characters, limit)
+    shelf.add(Pick(failing.source, failing.region, 1, most, failing.line), limit)
+    if not shelf.regions:
+        return []
+    shelf.add_imports(failing.source, limit - shelf.characters)
+    ranked = sorted(_with_imports(picks, failing.source), key=lambda pick: -pick.rank)
+    for pick in sorted(ranked, key=lambda pick: pick.weight < ESSENTIAL):
+        room = (limit if pick.weight >= ESSENTIAL else int(limit * LIKELY_SHARE)) - shelf.characters
+        has_code = any(region.path == pick.source.path for region in shelf.regions)
+        if room > 0 and (has_code or pick.region.kind != "imports"):
+            shelf.add(pick, room)
+    return shelf.regions
+
+
+def _with_imports(picks: Iterable[Pick], failing: Source) -> list[Pick]:
+    """Each file's imports rank below its best pick, so they come only with some of its code."""
+    picks = list(picks)
+    best = {pick.source: pick for pick in sorted(picks, key=lambda pick: pick.rank)}
+    for source, pick in best.items():
+        if source.editable and source.language and source is not failing:
+            imports = imports_region(source.path, source.content)
+            picks.append(Pick(source, imports, pick.rank * OTHER_IMPORTS, len(imports.text)))
+    return picks
+
+
+def _narrowed(pick: Pick, touched: Sequence[Region]) -> Region | None:
+    """The statements around the pick's line, in the gap that other regions leave there."""
+    region, source = pick.region, pick.source
+    if touched and pick.line is None:
+        return None
+    line = min(max(pick.line or region.first_line, region.first_line), region.last_line)
+    if any(other.covers(line) for other in touched):
+        return None
+    first = max([region.first_line, *(r.last_line + 1 for r in touched if r.last_line < line)])
+    last = min([region.last_line, *(r.first_line - 1 for r in touched if r.first_line > line)])
+    gap = lines_of(source, region, first, last)
+    if len(gap.text) <= pick.most_characters:
+        return gap if len(gap.text.split()) > 1 else None
+    return block_around(gap.but(id=region.id), source.content, line, pick.most_characters)
+
+
+def lines_of(source: Source, region: Region, first: int, last: int) -> Region:
+    """Some whole lines of a region, as a block."""
+    lines = source.content[region.start_byte : region.end_byte].split(b"\n")
+    skipped, kept = first - region.first_line, last - first + 1
+    start = region.start_byte + sum(len(line) + 1 for line in lines[:skipped])
+    end = start + len(b"\n".join(lines[skipped : skipped + kept]).removesuffix(b"\r"))
+    text = "\n".join(region.text.split("\n")[skipped : skipped + kept]).removesuffix("\r")
+    return _block(region.but(first_line=first, last_line=last, text=text), start, end)
+
+
+def _block(region: Region, start: int, end: int) -> Region:
+    key = f"{region.path}:{region.first_line}:{region.text}".encode(errors="replace")
+    return region.but(
+        id=f"{region.id.rpartition('-')[0] or 'block'}-{hashlib.sha256(key).hexdigest()[:4]}",
+        kind="block",
+        parent=region.parent if region.kind == "block" else region.id,
+        start_byte=start,
+        end_byte=end,
+    )
+
+
+def merge(regions: Sequence[Region], sources: dict[str, Source]) -> dict[Region, Region]:
+    """For regions of several incidents, the one region that shows each."""
+    groups: list[list[Region]] = []
+    for region in sorted(set(regions), key=lambda r: (r.path, r.start_byte, -r.end_byte, r.id)):
+        if groups and any(overlap(region, other) for other in groups[-1]):
+            groups[-1].append(region)
+        else:
+            groups.append([region])
+    merged: dict[Region, Region] = {}
+    placed: list[Region] = []
+    for group in groups:
+        source = sources[group[0].path]
+        placed.append(_placed(_union(group, source), source, placed))
+        merged |= dict.fromkeys(group, placed[-1])
+    return merged
+
+
+def _union(group: Sequence[Region], source: Source) -> Region:
+    first, last = group[0], max(group, key=lambda region: region.end_byte)
+    if contains(first, last):
+        return first
+    holders = [r for r in source.regions if contains(r, first) and contains(r, last)]
+    holder = next((r for r in reversed(holders) if r.kind in CALLABLES), first)
+    text = source.content[first.start_byte : last.end_byte].decode(errors="replace")
+    both = holder.but(first_line=first.first_line, last_line=last.last_line, text=text)
+    return _block(both, first.start_byte, last.end_byte)
+
+
+def _placed(region: Region, source: Source, others: Sequence[Region]) -> Region:
+    """Ids are short, so two files can come up with the same one."""
+    if any(other.id == region.id for other in others):
+        place = f"{region.path}:{region.name}:{region.start_byte}".encode(errors="replace")
+        region = region.but(id=region.id + hashlib.sha256(place).hexdigest()[:6])
+    return region.but(editable=source.editable)
+
+
+def overlap(one: Region, other: Region) -> bool:
+    """An empty region, a place for imports, lies only in itself and in what is all around it."""
+    same = (one.start_byte, one.end_byte) == (other.start_byte, other.end_byte)
+    crossing = one.start_byte < other.end_byte and other.start_byte < one.end_byte
+    return one.path == other.path and (same or crossing)
+
+
+def contains(outer: Region, inner: Region) -> bool:
+    inside = outer.start_byte <= inner.start_byte and inner.end_byte <= outer.end_byte
+    return inside and outer.path == inner.path

@@ -1,0 +1,28 @@
+"""A piece of code that is worth showing, and how much."""
+
+from dataclasses import dataclass
+
+from phases.collect.resolve.source import Source
+from shared.contracts.region import Region
+
+ESSENTIAL = 0.8
+"""From this weight up, a pick may use all of an incident's room, not only the first half."""
+USUAL_CHARACTERS = 500
+SIZE_EXPONENT = 0.35
+
+
+@dataclass(frozen=True)
+class Pick:
+    source: Source
+    region: Region
+    weight: float
+    """From 0 to 1: how likely it is that the fix needs this."""
+    most_characters: int
+    """A longer region is narrowed to the statements around `line`."""
+    line: int | None = None
+
+    @property
+    def rank(self) -> float:
+        """Of two equally likely pieces the shorter comes first, but likelihood counts more."""
+        size = min(len(self.region.text), self.most_characters)
+        return float(self.weight / max(size / USUAL_CHARACTERS, 1) ** SIZE_EXPONENT)

@@ -1,0 +1,133 @@
+"""Chooses where a regression test may go, and a test to imitate."""
+
+import heapq
+import re
+from collections.abc import Sequence
+from functools import cache, cached_property
+
+from phases.collect.context.modules import is_same_family
+from phases.collect.resolve.codebase import Codebase
+from phases.collect.resolve.paths import folder_of, name_of, nearness, stem_of, suffix_of
+from phases.collect.resolve.source import Source
+from shared.checks.policy import is_test_path
+from shared.contracts.context import RegressionSlot
+
+_TEST_NAME = re.compile(
+    r"test_?\w*\.py|\w+_test\.py|\w+Tests?\.(?:cs|java)|Test[A-Z]\w*\.java"
+    r"|.+[._-](?:test|spec)\.[cm]?[jt]sx?"
+)
+_SCRIPT_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__)/(?:.*/)?[^./]+\.[cm]?[jt]sx?$")
+_SCRIPT_ENDING = re.compile(r"(?:[._-](?:test|spec))?\.\w+$")
+# Tests in these need a browser, a device or a deployment, or are data that other tests read.
+_NOT_UNIT = re.compile(
+    r"e2e|cypress|playwright|androidTest|fixtures|testdata|node_modules|__mocks__|vendor|templates"
+)
+_A_TEST = re.compile(
+    r"^[ \t]{0,40}(?:(?:async )?def test|@(?:Parameterized)?Test\b|\[(?:Fact|Theory|Test)"
+    r"|(?:t\.|await )?(?:it|test)(?:\.each)?\()",
+    re.MULTILINE,
+)
+_PROJECT_FILES = ("package.json", "pom.xml", "build.gradle", "build.gradle.kts", "pyproject.toml")
+_WORD = re.compile(r"[A-Z]?[a-z0-9]+")
+_COMMON_WORDS = frozenset({"src", "main", "test", "tests", "unit", "lib", "spec"})
+CANDIDATES = 2
+HEAD_CHARACTERS = 600
+TEST_CHARACTERS = 600
+LARGEST_PATTERN_BYTES = 200_000
+
+
+class NearbyTests:
+    """Goes through the tree once for a whole batch."""
+
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._project_of = cache(self._find_project)
+        self._words_of = cache(_words)
+
+    @cached_property
+    def _tests(self) -> Sequence[str]:
+        return [
+            path
+            for path, entry in self._codebase.tree.items()
+            if (_TEST_NAME.fullmatch(name_of(path)) or _SCRIPT_TEST_FOLDER.search(path))
+            and 0 < entry.size <= LARGEST_PATTERN_BYTES
+            and not _NOT_UNIT.search(path)
+        ]
+
+    def near(self, path: str) -> list[str]:
+        """The tests that most likely have the file's project and helpers at hand."""
+        folder, stem = folder_of(path), self._words_of(stem_of(path))
+        project, words = self._project_of(folder), self._words_of(folder)
+
+        @cache
+        def fit_of_folder(other: str) -> tuple[bool, float, int]:
+            theirs = self._words_of(other)
+            likeness = len(words & theirs) - len(theirs - words) / 4
+            return self._project_of(other) == project, likeness, nearness(f"{other}/", path)
+
+        def fit(test: str) -> tuple[bool, float, int, int]:
+            same_project, likeness, near = fit_of_folder(folder_of(test))
+            named = 2 * (self._words_of(stem_of(test)) == stem)
+            return same_project, likeness + named, near, -self._codebase.tree[test].size
+
+        tests = (test for test in self._tests if is_same_family(test, path))
+        best = heapq.nlargest(10 * CANDIDATES, tests, key=fit)
+        return [t for t in best if self._codebase.is_readable(t) and is_test_path(t)][:CANDIDATES]
+
+    def _find_project(self, folder: str) -> str:
+        prefix = f"{folder}/" if folder else ""
+        if not folder or any(prefix + name in self._codebase.tree for name in _PROJECT_FILES):
+            return folder
+        return self._project_of(folder_of(folder))
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(text)) - _COMMON_WORDS
+
+
+def slot_for(
+    codebase: Codebase, tests: Sequence[str], failing_path: str, fingerprint: str
+) -> RegressionSlot | None:
+    """Beside the first of the fetched `tests` that really is one, and named in its manner."""
+    for source in filter(None, map(codebase.source, tests)):
+        name = _test_name(name_of(source.path), stem_of(failing_path), fingerprint)
+        path = "/".join([*source.path.split("/")[:-1], name])
+        free = path not in codebase.tree and not codebase.is_excluded(path)
+        if free and (pattern := _pattern(source)):
+            return RegressionSlot(path=path, pattern_path=source.path, pattern=pattern)
+    return None
+
+
+def _test_name(model: str, subject: str, fingerprint: str) -> str:
+    words = [word.lower() for word in _WORD.findall(subject)][:6] or ["regression"]
+    mark, suffix = "".join(_WORD.findall(fingerprint))[:8], suffix_of(model)
+    if suffix == ".py":
+        name = "_".join([*words, mark])
+        return f"{name}_test.py" if model.endswith("_test.py") else f"test_{name}.py"
+    if suffix in (".cs", ".java"):
+        ending = "Tests" if stem_of(model).endswith("Tests") or suffix == ".cs" else "Test"
+        return f"{''.join(word.title() for word in words)}Regression{mark}{ending}{suffix}"
+    script_ending = _SCRIPT_ENDING.search(model)
+    return "-".join([*words, mark]) + (script_ending[0] if script_ending else suffix)
+
+
+def _pattern(source: Source) -> str:
+    """The start of the file without its comments, and the first test."""
+    first = _A_TEST.search(source.text)
+    if first is None:
+        return ""
+    head = source.text[: first.start()].removeprefix("\ufeff").splitlines()
+    code = [line for line in head if line.strip() and not re.match(r"\s*(?://|#|/?\*)", line)]
+    following = _A_TEST.search(source.text, first.end() + 80)
+    test = source.text[first.start() : following.start() if following else None].splitlines()
+    return "\n".join([*_cut(code, HEAD_CHARACTERS), *_cut(test, TEST_CHARACTERS)]).rstrip()
+
+
+def _cut(lines: Sequence[str], room: int) -> list[str]:
+    kept: list[str] = []
+    for line in lines:
+        room -= len(line) + 1
+        if room < 0:
+            return [*kept, "..."]
+        kept.append(line)
+    return kept

@@ -1,0 +1,134 @@
+"""Gathers what is worth showing for one incident, from the files that have been read so far."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from phases.collect.context.definitions import FAINTEST, PASSAGE_CHARACTERS, definitions_in
+from phases.collect.context.leads import STEP, Leads, leads_of, raise_to, returning_lines
+from phases.collect.context.modules import files_defining, files_named, imports_of
+from phases.collect.context.picks import Pick
+from phases.collect.context.trace_picks import weighted_spots
+from phases.collect.resolve.clues import message_words
+from phases.collect.resolve.codebase import Codebase
+from phases.collect.resolve.located import Located
+from phases.collect.resolve.source import Source
+from shared.contracts.region import Region
+
+_TYPE_NAME = re.compile(r"\b[A-Z]\w+")
+FOLLOWED_FRAMES = 5
+FOLLOWED_DEFINITIONS = 3
+FILES_PER_READ = 8
+CALLER_LEADS = 0.65
+"""What a caller's line uses matters less than the line itself."""
+GUESSED_FILE = 0.8
+"""A file that is only called like a variable is less sure than one that is imported."""
+WORTH_A_READ = 0.3
+
+
+@dataclass(frozen=True)
+class _Trail:
+    """Names to look up in another file."""
+
+    path: str
+    weight: float
+    leads: Leads
+
+
+class Survey:
+    """Each step names the files that it needs, so that a batch can read them all at once."""
+
+    def __init__(self, codebase: Codebase, located: Located) -> None:
+        self._codebase = codebase
+        self._located = located
+        self._trails: list[_Trail] = []
+        self._followed: set[tuple[str, str]] = set()
+        self.picks: list[Pick] = []
+        words = message_words(located.incident.trace.chain[0])
+        for spot, weight in weighted_spots(located)[:FOLLOWED_FRAMES]:
+            failing = spot is located.failing
+            leads = leads_of(
+                spot.source, spot.region, spot.lines, weight if failing else weight * CALLER_LEADS
+            )
+            for word in words if failing else ():
+                raise_to(leads.members, word, STEP)
+            self.picks += _passages(spot.source, spot.region, leads)
+            self._follow(spot.source, spot.region, leads)
+
+    def files_wanted(self) -> list[str]:
+        trails = sorted(self._trails, key=lambda trail: -trail.weight)
+        unread = (t.path for t in trails if self._codebase.source(t.path) is None)
+        return list(dict.fromkeys(unread))[:FILES_PER_READ]
+
+    def look_up(self) -> None:
+        """Takes the definitions from the files that have been read."""
+        trails, self._trails = self._trails, []
+        for trail in trails:
+            if source := self._codebase.source(trail.path):
+                self._look_in(source, trail)
+
+    def go_deeper(self) -> None:
+        """A function that returns the bad value got it from somewhere too."""
+        functions = [p for p in self.picks if p.region.kind in ("function", "method", "property")]
+        functions = [p for p in functions if (p.source.path, p.region.id) not in self._followed]
+        for pick in sorted(functions, key=lambda pick: -pick.weight)[:FOLLOWED_DEFINITIONS]:
+            lines = [pick.line] if pick.line else returning_lines(pick.source, pick.region)
+            leads = leads_of(pick.source, pick.region, lines, pick.weight * STEP)
+            self._follow(pick.source, pick.region, leads)
+
+    def _follow(self, source: Source, region: Region, leads: Leads) -> None:
+        self._followed.add((source.path, region.id))
+        own = {name: weight * STEP for name, weight in leads.members.items()} | leads.variables
+        found = list(definitions_in(source, own, leads.calls, region))
+        self.picks += found
+        weights: dict[str, float] = {}
+        for path, weight in self._files_behind(source, region, leads, found):
+            if weight >= WORTH_A_READ and path != source.path:
+                raise_to(weights, path, weight)
+        self._trails += [_Trail(path, weight, leads) for path, weight in weights.items()]
+
+    def _files_behind(
+        self, source: Source, region: Region, leads: Leads, found: Iterable[Pick]
+    ) -> Iterator[tuple[str, float]]:
+        names = dict(leads.variables)
+        strongest = max([*names.values(), *leads.members.values()], default=0)
+        for name, weight in _declared_types(found):
+            raise_to(names, name, weight)
+        if family := source.class_of(region):
+            for name in _TYPE_NAME.findall(family.signature):
+                raise_to(names, name, strongest * STEP)
+        for name, weight in sorted(names.items()):
+            sure = name in imports_of(source) or name[0].isupper()
+            if weight >= WORTH_A_READ and (sure or name not in leads.calls):
+                paths = files_defining(self._codebase, source, name)
+                yield from ((path, weight if sure else weight * GUESSED_FILE) for path in paths)
+        for name, weight in sorted((leads.locals | leads.members).items()):
+            if weight >= WORTH_A_READ and name not in leads.calls:
+                paths = files_named(self._codebase, source.path, name)
+                yield from ((path, weight * GUESSED_FILE) for path in paths)
+
+    def _look_in(self, source: Source, trail: _Trail) -> None:
+        names = trail.leads.variables | trail.leads.members
+        names = {name: min(weight, trail.weight) for name, weight in names.items()}
+        self.picks += definitions_in(source, names, trail.leads.calls)
+        if source.path.endswith("__init__.py"):
+            # A package passes on what its modules define.
+            for name in sorted(names.keys() & imports_of(source).keys()):
+                paths = files_defining(self._codebase, source, name)
+                self._trails += [_Trail(path, names[name], trail.leads) for path in paths]
+
+
+def _passages(source: Source, region: Region, leads: Leads) -> Iterator[Pick]:
+    """The statements that feed the line, for when the function is too long to show whole."""
+    for line, weight in sorted(leads.lines.items()):
+        if weight >= FAINTEST:
+            yield Pick(source, region, weight * STEP, PASSAGE_CHARACTERS, line)
+
+
+def _declared_types(picks: Iterable[Pick]) -> Iterator[tuple[str, float]]:
+    """A field's declaration or assignment, or a function's signature, names its value's type."""
+    for pick in picks:
+        text = pick.source.line(pick.line) if pick.line else pick.region.signature
+        if pick.region.kind == "field":
+            text = pick.region.text[-PASSAGE_CHARACTERS:]
+        yield from ((name, pick.weight) for name in _TYPE_NAME.findall(text))

@@ -1,0 +1,67 @@
+"""What the trace itself passes through, and the code right beside it."""
+
+from collections.abc import Iterator
+
+from phases.collect.context.picks import Pick
+from phases.collect.resolve.located import Located, Spot
+from phases.collect.resolve.source import short_name
+from shared.code.regions import CALLABLES
+
+FAILING_CHARACTERS = 6_000
+"""The failing function is shown whole up to this length."""
+NARROWED_CHARACTERS = 3_500
+CALLER_CHARACTERS = 1_800
+FIRST_CALLER = 0.85
+NEXT_CALLER = 0.8
+PASS_THROUGH_CHARACTERS = 400
+PASS_THROUGH = 0.95
+"""A caller this short hardly does more than hand its arguments on, so the next one is as near."""
+READ_ONLY = 0.5
+NEIGHBOUR = 0.16
+MOST_NEIGHBOURS = 6
+
+
+def weighted_spots(located: Located) -> list[tuple[Spot, float]]:
+    """The failing spot, then its callers outward; each function once."""
+    failing = located.failing
+    weighted = {(failing.source.path, failing.region.id): (failing, 1.0)}
+    weight = FIRST_CALLER
+    for spot in located.spots:
+        key = (spot.source.path, spot.region.id)
+        if key in weighted:
+            continue
+        weighted[key] = (spot, weight if spot.source.editable else weight * READ_ONLY)
+        weight *= PASS_THROUGH if len(spot.region.text) <= PASS_THROUGH_CHARACTERS else NEXT_CALLER
+    return list(weighted.values())
+
+
+def failing_pick(spot: Spot) -> Pick:
+    whole = len(spot.region.text) <= FAILING_CHARACTERS or not spot.lines
+    most = FAILING_CHARACTERS if whole else NARROWED_CHARACTERS
+    return Pick(spot.source, spot.region, 1.0, most, next(iter(spot.lines), None))
+
+
+def caller_picks(located: Located) -> Iterator[Pick]:
+    weights = {(s.source.path, s.region.id): weight for s, weight in weighted_spots(located)}
+    for spot in located.spots:
+        weight = weights[spot.source.path, spot.region.id]
+        for number, line in enumerate(spot.lines or (None,)):
+            yield Pick(spot.source, spot.region, weight * 0.7**number, CALLER_CHARACTERS, line)
+
+
+def neighbour_picks(spot: Spot) -> Iterator[Pick]:
+    """What a nested function closes over, the constructors, and the file's other callers."""
+    source, region = spot.source, spot.region
+    for outer in source.ancestors(region):
+        if outer.kind in CALLABLES:
+            yield Pick(source, outer, 0.6, CALLER_CHARACTERS, region.first_line - 1)
+    call = f"{short_name(region)}("
+    siblings = [r for r in source.functions if r.parent == region.parent and r != region]
+    siblings.sort(key=lambda other: abs(other.first_line - region.first_line))
+    for other in [r for r in siblings if r.kind == "constructor"][:2]:
+        yield Pick(source, other, 0.35, CALLER_CHARACTERS)
+    for other in [r for r in siblings if call in r.text][:2]:
+        line = other.first_line + other.text.count("\n", 0, other.text.rindex(call))
+        yield Pick(source, other, 0.3, CALLER_CHARACTERS // 2, line)
+    for other in siblings[:MOST_NEIGHBOURS]:
+        yield Pick(source, other, NEIGHBOUR, CALLER_CHARACTERS)

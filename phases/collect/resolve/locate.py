@@ -1,0 +1,165 @@
+"""Turns the frames of incidents into files and regions of the base branch."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from phases.collect.resolve.candidates import Candidate, candidates_for, manifests_above
+from phases.collect.resolve.choosing import Match, best_matches, nearest_to
+from phases.collect.resolve.clues import clues_by_frame
+from phases.collect.resolve.codebase import Codebase
+from phases.collect.resolve.drift import carry_forward, deployed_commits, is_same_code
+from phases.collect.resolve.located import Located, Spot
+from phases.collect.resolve.placing import Evidence, place
+from phases.collect.resolve.skips import skip_of
+from phases.collect.resolve.type_search import files_to_search
+from shared.contracts.context import Frame, Site, Skipped
+from shared.contracts.events import Incident, StackFrame
+
+MOST_FRAMES = 40
+"""Distinct frames of one incident that are looked for; the outer ones tell little."""
+
+
+@dataclass
+class _Search:
+    """What is known so far of one incident's frames. A repeated frame is looked for once."""
+
+    incident: Incident
+    clues: dict[StackFrame, list[str]]
+    candidates: dict[StackFrame, list[Candidate]]
+    matches: dict[StackFrame, list[Match]]
+
+
+def locate(codebase: Codebase, incidents: Sequence[Incident]) -> list[Located | Skipped]:
+    """For all incidents together: the tree, one `resolve` and at most two `read`s."""
+    searches = [_start(codebase, incident) for incident in incidents]
+    deployed = deployed_commits(
+        codebase, {s.incident.app_version for s in searches if s.candidates}
+    )
+    _look(codebase, searches, deployed)
+    for search in searches:
+        _widen(codebase, search)
+    _look(codebase, searches, deployed)
+    return [_conclude(codebase, s, deployed.get(s.incident.app_version)) for s in searches]
+
+
+def _start(codebase: Codebase, incident: Incident) -> _Search:
+    search = _Search(incident, {}, {}, {})
+    for frame, clues in zip(incident.trace.frames, clues_by_frame(incident.trace), strict=True):
+        if frame in search.clues or len(search.candidates) == MOST_FRAMES:
+            continue
+        search.clues[frame] = clues
+        if not frame.minified and (
+            found := candidates_for(codebase, frame, incident.trace.runtime)
+        ):
+            search.candidates[frame] = found
+    return search
+
+
+def _look(codebase: Codebase, searches: Sequence[_Search], deployed: dict[str, str]) -> None:
+    """Reads the candidates that are still to be judged, and judges them."""
+    paths: list[str] = []
+    earlier: list[tuple[str, str]] = []
+    for search in searches:
+        commit = deployed.get(search.incident.app_version)
+        for candidate in (c for found in search.candidates.values() for c in found):
+            paths.append(candidate.path)
+            if candidate.package:
+                paths += manifests_above(codebase, candidate.path)
+            if commit:
+                earlier.append((commit, candidate.path))
+    codebase.fetch(paths, earlier)
+    for search in searches:
+        for frame, found in search.candidates.items():
+            search.matches[frame] = best_matches(codebase, frame, found, search.clues[frame])
+        search.candidates = {}
+
+
+def _widen(codebase: Codebase, search: _Search) -> None:
+    """A .NET type need not be in a file of its name, and without symbols no file is given."""
+    if search.incident.trace.runtime != "dotnet":
+        return
+    lost = []
+    for frame in search.clues:
+        if search.matches.get(frame):
+            break
+        if not frame.file and not frame.library:
+            lost.append(frame)
+    found = [matches[0].path for matches in search.matches.values() if matches]
+    search.candidates = files_to_search(codebase, lost, found)
+
+
+def _conclude(codebase: Codebase, search: _Search, deployed: str | None) -> Located | Skipped:
+    incident = search.incident
+    settled = [matches[0].path for matches in search.matches.values() if len(matches) == 1]
+    best = {frame: nearest_to(matches, settled) for frame, matches in search.matches.items()}
+    changes: dict[StackFrame, str] = {}
+    for frame, matches in best.items():
+        if len(matches) == 1:
+            matches[0], changes[frame] = _follow_drift(
+                codebase, search, frame, matches[0], deployed
+            )
+    stack = incident.trace.frames
+    by_frame = [best.get(frame, []) for frame in stack]
+    if skipped := skip_of(codebase, incident, by_frame):
+        return skipped
+    spots = tuple(_spots(by_frame))
+    frames = tuple(_frame(frame, found) for frame, found in zip(stack, by_frame, strict=True))
+    failing = next(spot for spot in spots if spot.source.editable)
+    site = Site(
+        path=failing.source.path,
+        region=failing.region.id,
+        line=by_frame[failing.index][0].placement.line,
+        code_hash=_code_hash(spots),
+    )
+    changed = [changes[frame] for frame in stack[: failing.index + 1] if changes.get(frame)]
+    note = f"{changed[0]}, so this may be fixed already." if changed else ""
+    return Located(incident, site, frames, spots, note)
+
+
+def _follow_drift(
+    codebase: Codebase, search: _Search, frame: StackFrame, match: Match, deployed: str | None
+) -> tuple[Match, str]:
+    """The match as the deployed commit corrects it, and how its code has changed since."""
+    name = f"{frame.function or 'The failing code'} in {match.path}"
+    old = codebase.source(match.path, deployed) if deployed else None
+    if old and match.source and deployed:
+        then = place(old, frame, compiled=match.candidate.compiled, clues=search.clues[frame])
+        # A version can name the wrong commit; the frame's line gives that away.
+        fits = then.line == frame.line or not frame.line or match.candidate.compiled
+        if then.region and fits:
+            now = carry_forward(then, old, match.source)
+            if now.region and is_same_code(then.region, now.region):
+                return replace(match, placement=now), ""
+            how = "has changed" if now.region else "has been removed"
+            return replace(match, placement=now), f"{name} {how} since commit {deployed[:12]}"
+    if match.placement.evidence == Evidence.MISSING:
+        return match, f"{name} no longer exists"
+    if match.placement.quote_gone:
+        return match, f"{name} no longer has the line that failed"
+    return match, ""
+
+
+def _spots(by_frame: Sequence[Sequence[Match]]) -> Iterator[Spot]:
+    for index, found in enumerate(by_frame):
+        if len(found) == 1 and found[0].source and found[0].placement.region:
+            yield Spot(index, found[0].source, found[0].placement.region, found[0].placement.lines)
+
+
+def _frame(frame: StackFrame, found: Sequence[Match]) -> Frame:
+    if len(found) != 1 or found[0].source is None:
+        return Frame(function=frame.function, owner=frame.owner, line=frame.line)
+    placement = found[0].placement
+    return Frame(
+        function=frame.function,
+        owner=frame.owner,
+        path=found[0].path,
+        line=placement.line or frame.line,
+        region=placement.region.id if placement.region else None,
+        drifted=placement.line is None and frame.line is not None,
+    )
+
+
+def _code_hash(spots: Sequence[Spot]) -> str:
+    texts = dict.fromkeys(" ".join(s.region.text.split()) for s in spots if s.source.editable)
+    return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]

@@ -1,0 +1,36 @@
+"""An incident whose frames have been found in the repository."""
+
+from dataclasses import dataclass
+
+from phases.collect.resolve.source import Source
+from shared.contracts.context import Frame, Site
+from shared.contracts.events import Incident
+from shared.contracts.region import Region
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A frame that has a region."""
+
+    index: int
+    """Among the trace's frames."""
+    source: Source
+    region: Region
+    lines: tuple[int, ...]
+    """The failing line, or those that look like it; possibly none."""
+
+
+@dataclass(frozen=True)
+class Located:
+    incident: Incident
+    site: Site
+    frames: tuple[Frame, ...]
+    """One for each frame of the trace. Each names its innermost named function."""
+    spots: tuple[Spot, ...]
+    """From the throw site outward."""
+    changed_since: str = ""
+
+    @property
+    def failing(self) -> Spot:
+        """The spot of `site`."""
+        return next(spot for spot in self.spots if spot.source.editable)

@@ -1,0 +1,80 @@
+"""A masked file and its regions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from shared.code.regions import CALLABLES, find_regions, innermost
+from shared.contracts.region import Region
+from shared.languages import language_of
+from shared.secrets.masks import mask
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    path: str
+    _unmasked: bytes = field(repr=False)
+    mode: str
+    locked: str | None
+    """Why the policy forbids changing the file."""
+    editable: bool
+
+    @cached_property
+    def content(self) -> bytes:
+        return mask(self._unmasked)
+
+    def mentions(self, name: str) -> bool:
+        """A test that is far cheaper than masking and parsing."""
+        return name.encode(errors="replace") in self._unmasked
+
+    @cached_property
+    def language(self) -> str | None:
+        language = language_of(self.path)
+        return language.name if language else None
+
+    @cached_property
+    def regions(self) -> Sequence[Region]:
+        return find_regions(self.path, self.content)
+
+    @cached_property
+    def functions(self) -> Sequence[Region]:
+        return [region for region in self.regions if region.kind in CALLABLES]
+
+    @cached_property
+    def by_id(self) -> dict[str, Region]:
+        return {region.id: region for region in self.regions}
+
+    @cached_property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
+
+    @cached_property
+    def lines(self) -> Sequence[str]:
+        """Split as compilers count: a form feed does not end a line."""
+        return self.text.split("\n")
+
+    def line(self, number: int) -> str:
+        return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
+
+    def around(self, line: int) -> Region | None:
+        """The innermost named function at this line, or else the innermost region of any kind."""
+        functions = [region for region in self.functions if region.covers(line)]
+        named = [region for region in functions if not short_name(region).startswith("<")]
+        return innermost(named or functions or self.regions, line)
+
+    def parent(self, region: Region) -> Region | None:
+        return self.by_id.get(region.parent or "")
+
+    def ancestors(self, region: Region) -> list[Region]:
+        """From the inside outward."""
+        found = []
+        while parent := self.parent(region):
+            found.append(region := parent)
+        return found
+
+    def class_of(self, region: Region) -> Region | None:
+        return next((r for r in self.ancestors(region) if r.kind == "class"), None)
+
+
+def short_name(region: Region) -> str:
+    return region.name.rpartition(".")[2]
