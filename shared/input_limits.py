@@ -16,6 +16,7 @@ NESTING = 200
 SOURCE_FILE_BYTES = 4 * MB
 REPLY_BYTES = 1 * MB
 FIX_CHANGED_LINES = 400
+FIX_ADDED_BYTES = 64 * KB
 FIX_FILES = 10
 CI_LOG_BYTES = 4 * MB
 """The end of a longer log is read."""

@@ -18,6 +18,8 @@ import pytest
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tracemend-tests")
 NPM = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", "{}")
 CONDA = ("micromamba", "create", "-qy", "-p", "{}/env", "--override-channels", "-c", "conda-forge")
+# Besides the worker, all that function_app.py imports at start-up.
+WORKER_PACKAGES = ("azure-functions-runtime==1.3.0", "pydantic==2.14.4", "orjson==3.13.0")
 
 RECIPES = {
     "azurite": [(*NPM, "azurite@3.35.0")],
@@ -28,7 +30,7 @@ RECIPES = {
     "bubblewrap": [(*CONDA, "bubblewrap")],
     "functions-worker": [
         (*CONDA, "python=3.13", "pip"),
-        ("{}/env/bin/python", "-m", "pip", "install", "-q", "azure-functions-runtime==1.3.0"),
+        ("{}/env/bin/python", "-m", "pip", "install", "-q", *WORKER_PACKAGES),
     ],
 }
 
