@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from shared.faults import BadInput
-from shared.input_limits import MB
+from shared.input_limits import SETTINGS_BYTES
 from shared.settings.forms import Place, form_of, is_compound, type_at, unknown
 
-SETTINGS_BYTES = 1 * MB
 PREFIX = "TRACEMEND_"
 USUAL_VARIABLES: dict[Place, str] = {
     ("analyze", "api_key"): "ANTHROPIC_API_KEY",

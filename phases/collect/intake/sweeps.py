@@ -11,12 +11,10 @@ from phases.collect.intake.requests import request_id, submit
 from shared.contracts.messages import Send, Sweep
 from shared.contracts.requests import ManualSweep
 from shared.faults import BadInput
-from shared.input_limits import MESSAGE_BYTES
+from shared.input_limits import MESSAGE_BYTES, SWEEP_HOURS
 from shared.secrets.redact import redact
 from shared.settings.schema import Settings
 from shared.store.protocol import Store
-
-SWEEP_HOURS = 90 * 24
 
 
 class SweepMessage(BaseModel):

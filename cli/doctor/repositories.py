@@ -1,0 +1,71 @@
+"""Each repository, with the reading and with the writing credential. Nothing is written."""
+
+from collections.abc import Iterator
+
+from cli.doctor.findings import Finding, attempt, failed, no_credential, not_run, warning
+from shared.faults import BadInput, ServiceFault
+from shared.repository.connect import github_address, open_repository, repository_name
+from shared.repository.github import GitHubRepository, Probe
+from shared.repository.protocol import Repository
+from shared.settings.schema import Settings, Target
+
+
+def examine_repositories(settings: Settings) -> Iterator[Finding]:
+    distinct = {(repository_name(t.repository), t.base): t for t in settings.targets}
+    for (name, base), target in distinct.items():
+        subject = f"{name} ({base})" if base else name
+        if github_address(target.repository):
+            yield from _github(subject, target, settings)
+        else:
+            yield _local(subject, target, settings)
+
+
+def reader_of(target: Target, settings: Settings) -> Repository:
+    return open_repository(target.repository, settings.github, settings.collect.github, write=False)
+
+
+def _local(subject: str, target: Target, settings: Settings) -> Finding:
+    return attempt(
+        subject, "base branch", lambda: reader_of(target, settings).overview(target.base)
+    )
+
+
+def _github(subject: str, target: Target, settings: Settings) -> Iterator[Finding]:
+    probes: list[Probe] = []
+    for role, phase, credential in (
+        ("reader", "collect", settings.collect.github),
+        ("writer", "publish", settings.publish.github),
+    ):
+        if not (credential.token or credential.private_key):
+            setting = f"GITHUB_TOKEN or {phase}.github"
+            yield no_credential(settings, subject, f"{role}: credential", setting)
+            continue
+        write = role == "writer"
+        try:
+            repository = open_repository(
+                target.repository, settings.github, credential, write=write
+            )
+        except (BadInput, ServiceFault) as error:
+            yield failed(subject, f"{role}: credential", error)
+            continue
+        assert isinstance(repository, GitHubRepository)
+        probes.append(repository.probe(target.base, write=write))
+        for check in probes[-1].checks:
+            name = f"{role}: {check.name}"
+            yield Finding(subject=subject, check=name, result=check.result, detail=check.detail)
+    yield _protection(subject, probes)
+
+
+def _protection(subject: str, probes: list[Probe]) -> Finding:
+    check = "branch protection"
+    probe = next((probe for probe in probes if probe.protected is not None), None)
+    if probe is None:
+        return not_run(subject, check, "it needs a credential that can read the base branch")
+    if probe.protected:
+        return Finding(subject=subject, check=check, result="passed")
+    return warning(
+        subject,
+        check,
+        f"{probe.base} is unprotected, so the writing credential could push to it: "
+        "under Settings > Rules, require a reviewed pull request for it",
+    )
