@@ -1,0 +1,1 @@
+"""The static checks of a fix. `assess.assess` runs them all."""

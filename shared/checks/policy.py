@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from fnmatch import translate
+from itertools import pairwise
 
 from shared.input_limits import MB, SOURCE_FILE_BYTES
 
@@ -164,7 +165,7 @@ def _is_build_file(folders: list[str], name: str, source: bytes | None) -> bool:
 def _is_vendored(folders: list[str], name: str) -> bool:
     # Deeper down, `vendor` is as often a shop's word for a supplier.
     holders = ("", "lib", "libs", "static", "assets", "public", "wwwroot", "js", "scripts")
-    pairs = set(zip(["", *folders], folders, strict=False))
+    pairs = set(pairwise(["", *folders]))
     return bool(
         _VENDORED_FOLDERS.intersection(folders)
         or any((holder, "vendor") in pairs for holder in holders)
@@ -173,7 +174,7 @@ def _is_vendored(folders: list[str], name: str) -> bool:
 
 
 def _is_generated(folders: list[str], name: str, source: bytes | None) -> bool:
-    pairs = set(zip(folders, folders[1:], strict=False))
+    pairs = set(pairwise(folders))
     return bool(
         _GENERATED_FILES.match(name)
         or _GENERATED_FOLDERS.intersection(folders)

@@ -1,0 +1,117 @@
+"""Applies a fix in memory and runs every static check on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from shared.checks.change import Change
+from shared.checks.diffs import unified_diff
+from shared.checks.hiding import check_hiding
+from shared.checks.holds import find_holds
+from shared.checks.imports import check_imports
+from shared.checks.indentation import check_indentation
+from shared.checks.parsed import parsed
+from shared.checks.permissions import check_masks, check_policy
+from shared.checks.references import check_references
+from shared.checks.regression import regression_test
+from shared.checks.scope import check_neighbours, check_regions
+from shared.checks.score import check_score
+from shared.checks.verdicts import verdict
+from shared.code.apply import Applied, Refused, Splice, apply_fix
+from shared.code.syntax import new_syntax_errors
+from shared.contracts.analysis import CheckedFix
+from shared.contracts.checks import Check, Diagnostic
+from shared.contracts.context import Context
+from shared.contracts.reply import Fix
+
+_MOST_REMARKS = 20
+
+
+@dataclass(frozen=True)
+class Assessment:
+    checked: CheckedFix
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Masked: the changed files, and the regression test at its slot."""
+    splices: tuple[Splice, ...] = ()
+    unchanged: bool = False
+    """The edits leave the code as it is, which counts as a decline."""
+
+
+def assess(context: Context, fix: Fix) -> Assessment:
+    applied = apply_fix(context, fix)
+    if isinstance(applied, Refused):
+        problem = Diagnostic(
+            message=applied.reason, path=applied.path, line=applied.line, code=applied.code
+        )
+        return Assessment(_not_applied(fix, problem))
+    if not applied.files:
+        problem = Diagnostic(message="the edits change nothing", code="unchanged")
+        return Assessment(_not_applied(fix, problem), unchanged=True)
+    changes = _changes(context, applied)
+    checked = _check(context, fix, changes)
+    notes = [*applied.notes, *checked.notes][:_MOST_REMARKS]
+    if fix.regression_test and fix.regression_test.strip():
+        test = regression_test(context, fix, fix.regression_test)
+        if isinstance(test, str):
+            notes.append(f"The regression test was dropped: {test}")
+            fix = fix.but(regression_test=None)
+        else:
+            changes.append(test)
+    else:
+        fix = fix.but(regression_test=None)
+    checked = checked.but(fix=fix, notes=tuple(notes), diff="".join(map(unified_diff, changes)))
+    return Assessment(checked, {c.path: c.new.data for c in changes}, applied.splices)
+
+
+def _not_applied(fix: Fix, problem: Diagnostic) -> CheckedFix:
+    # The applier parses after each step, so it is the first to meet a syntax error.
+    name = "syntax" if problem.code == "syntax" else "apply"
+    return CheckedFix(fix=fix, checks=(verdict(name, [problem]),))
+
+
+def _changes(context: Context, applied: Applied) -> list[Change]:
+    splices = sorted(applied.splices, key=lambda splice: (splice.start_byte, splice.end_byte))
+    return [
+        Change(
+            old=parsed(path, context.files[path].content if path in context.files else b""),
+            new=parsed(path, content),
+            splices=tuple(splice for splice in splices if splice.path == path),
+        )
+        for path, content in applied.files.items()
+    ]
+
+
+def _check(context: Context, fix: Fix, changes: Sequence[Change]) -> CheckedFix:
+    checks = [
+        Check(name="apply", result="passed", detail="every edit has one place"),
+        check_policy(context, changes),
+        check_masks(changes),
+        check_regions(context, fix, changes),
+        _check_syntax(changes),
+    ]
+    if any(check.result == "failed" for check in checks if check.name in ("policy", "syntax")):
+        # The other checks would read a broken or oversized tree, and bury the real reason.
+        return CheckedFix(fix=fix, checks=tuple(checks))
+    contents = {path: file.content for path, file in context.files.items()}
+    unchanged = contents.keys() - {change.path for change in changes}
+    files = [change.new for change in changes] + [parsed(p, contents[p]) for p in sorted(unchanged)]
+    hiding, notes = check_hiding(changes, context.task)
+    focus, score = check_score(context, changes)
+    checks += [
+        check_indentation(changes),
+        check_neighbours(changes),
+        check_imports(changes, files, context.paths),
+        check_references(changes, files, context.users_known),
+        hiding,
+        focus,
+    ]
+    holds = [hold for change in changes for hold in find_holds(change)][:_MOST_REMARKS]
+    return CheckedFix(
+        fix=fix, checks=tuple(checks), score=score, notes=tuple(notes), holds=tuple(holds)
+    )
+
+
+def _check_syntax(changes: Sequence[Change]) -> Check:
+    errors = {c.path: new_syntax_errors(c.path, c.old.data, c.new.data) for c in changes}
+    problems = [problem for found in errors.values() for problem in found or ()]
+    unseen = [f"there is no parser for {path}" for path, found in errors.items() if found is None]
+    return verdict("syntax", problems, reach="no new syntax error", unseen=unseen)

@@ -1,0 +1,96 @@
+"""What a file imports, and what it offers to those that import it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from shared.checks.parsed import FUNCTIONS, Parsed, callee, parts
+from shared.code.trees import walk
+from shared.languages.language import text_of
+
+
+class Import(NamedTuple):
+    module: str
+    name: str
+    """Empty for the module itself, and `*` for all of its names."""
+    line: int
+    optional: bool = False
+    """It stands in a `try`, so it may be meant to fail."""
+
+
+@lru_cache(maxsize=64)
+def imports_of(file: Parsed) -> tuple[Import, ...]:
+    kinds = {"import_statement", "import_from_statement", "import_declaration", "using_directive"}
+    return tuple(
+        Import(module, name, file.line_of(node), bool(file.enclosing(node, {"try_statement"})))
+        for node in file.nodes(kinds | {"export_statement", "call_expression"})
+        for module, name in _read(file, node)
+        if module
+    )
+
+
+def _read(file: Parsed, node: Node) -> Iterator[tuple[str, str]]:
+    if file.language_name == "python":
+        yield from _python(node)
+    elif file.language_name == "java":
+        written = text_of(node).removeprefix("import ").removeprefix("static ").rstrip("; ")
+        module, _, name = written.rpartition(".")
+        yield module, name
+    elif file.language_name == "csharp":
+        yield text_of(parts(node)[-1]) if parts(node) else "", "*"
+    else:
+        yield from _script(node)
+
+
+def _python(node: Node) -> Iterator[tuple[str, str]]:
+    names = [
+        text_of(name.child_by_field_name("name") or name)
+        for name in node.children_by_field_name("name")
+    ]
+    module = text_of(node.child_by_field_name("module_name")).replace(" ", "")
+    return ((module, name) if module else (name, "") for name in names or ["*"])
+
+
+def _script(node: Node) -> Iterator[tuple[str, str]]:
+    if node.type == "call_expression":
+        arguments = parts(node.child_by_field_name("arguments"))
+        if arguments and arguments[0].type == "string" and callee(node) in ("require", "import"):
+            yield text_of(arguments[0])[1:-1], ""
+    elif source := node.child_by_field_name("source"):
+        named = [inner for inner in walk(node) if inner.type.endswith("_specifier")]
+        for name in [text_of(inner.child_by_field_name("name")) for inner in named] or [""]:
+            yield text_of(source)[1:-1], name
+
+
+def offers(file: Parsed, name: str) -> bool:
+    """True as well where the file makes up its names at run time."""
+    if file.root is None or file.root.has_error:
+        return True
+    if file.language_name == "python":
+        return _python_offers(file, file.root, name)
+    exports = file.nodes({"export_statement"})
+    if not exports or name == "default" or re.search(rb"export (?:type )?(?:\*|=)", file.data):
+        return True
+    return any(
+        inner.child_count == 0 and text_of(inner) == name
+        for export in exports
+        for inner in walk(export, lambda node: node.type not in ("statement_block", "class_body"))
+    )
+
+
+def _python_offers(file: Parsed, root: Node, name: str) -> bool:
+    if re.search(
+        rb"import \*|def __getattr__\(name|globals\(\)|\bglobal .*\b%b\b"
+        % re.escape(name.encode()),
+        file.data,
+    ):
+        return True
+    definitions = FUNCTIONS | {"class_definition"}
+    return name.startswith("__") or any(
+        text_of(node.child_by_field_name("name") if node.type in definitions else node) == name
+        for node in walk(root, lambda node: node.type not in definitions)
+        if node.type in definitions or node.type == "identifier"
+    )

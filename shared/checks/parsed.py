@@ -1,0 +1,129 @@
+"""One version of a file, with its syntax tree indexed for the checks' questions."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from tree_sitter import Node
+
+from shared.code.source import Source
+from shared.code.trees import walk
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
+BLOCKS = frozenset({"block", "statement_block", "constructor_body"})
+CALLS = frozenset({"call", "call_expression", "invocation_expression", "method_invocation"})
+THROWS = frozenset({"throw_statement", "throw_expression", "raise_statement"})
+FUNCTIONS = words("""function_definition lambda function_declaration function_expression arrow_function
+    generator_function generator_function_declaration method_definition method_declaration
+    constructor_declaration compact_constructor_declaration destructor_declaration
+    operator_declaration conversion_operator_declaration local_function_statement
+    accessor_declaration lambda_expression anonymous_method_expression""")
+CLASSES = words("""class_definition class_declaration abstract_class_declaration class struct_declaration
+    record_declaration interface_declaration enum_declaration""")
+
+
+@dataclass
+class _Index:
+    by_type: dict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
+    places: dict[int, tuple[Node, str | None, int]] = field(default_factory=dict)
+    """By a node's id: its parent, its field in the parent, and its depth."""
+
+
+class Parsed(Source):
+    """Without a parser for the file, it has lines but no nodes."""
+
+    @property
+    def language_name(self) -> str:
+        return self.language.name if self.language else ""
+
+    @cached_property
+    def root(self) -> Node | None:
+        return self.language.parse(self.data).root_node if self.language else None
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        """With their ends."""
+        *ended, last = self.data.split(b"\n")
+        return [line + b"\n" for line in ended] + ([last] if last else [])
+
+    @cached_property
+    def _index(self) -> _Index:
+        # Node.parent searches down from the root each time, so parents are recorded once.
+        index = _Index()
+        pending = [(self.root, 0)] if self.root else []
+        while pending:
+            node, depth = pending.pop()
+            index.by_type[node.type].append(node)
+            cursor = node.walk()
+            more = cursor.goto_first_child()
+            while more:
+                if (child := cursor.node) and child.is_named:
+                    index.places[child.id] = (node, cursor.field_name, depth + 1)
+                    pending.append((child, depth + 1))
+                more = cursor.goto_next_sibling()
+        return index
+
+    @cached_property
+    def height(self) -> int:
+        return max((depth for _, _, depth in self._index.places.values()), default=0)
+
+    def nodes(self, types: Collection[str]) -> list[Node]:
+        """The named nodes of these types, in file order."""
+        found = [node for name in types for node in self._index.by_type.get(name, ())]
+        return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+
+    def parent(self, node: Node) -> Node | None:
+        place = self._index.places.get(node.id)
+        return place[0] if place else None
+
+    def role(self, node: Node) -> tuple[str, str | None]:
+        """The parent's type, and the field that the node fills in it."""
+        place = self._index.places.get(node.id)
+        return (place[0].type, place[1]) if place else ("", None)
+
+    def ancestors(self, node: Node) -> Iterator[Node]:
+        while parent := self.parent(node):
+            yield parent
+            node = parent
+
+    def enclosing(self, node: Node, types: Collection[str]) -> Node | None:
+        return next((outer for outer in self.ancestors(node) if outer.type in types), None)
+
+    def node_at(self, offset: int) -> Node | None:
+        return self.root.named_descendant_for_byte_range(offset, offset + 1) if self.root else None
+
+    def line_of(self, node: Node) -> int:
+        return self.line_at(node.start_byte)
+
+
+@lru_cache(maxsize=32)
+def parsed(path: str, data: bytes) -> Parsed:
+    return Parsed(path, data)
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    return [child for child in node.named_children if child.type not in COMMENTS] if node else []
+
+
+def own_nodes(node: Node) -> Iterator[Node]:
+    """What runs when the node does: everything below it but the insides of functions."""
+    return walk(node, lambda inner: inner == node or inner.type not in FUNCTIONS)
+
+
+def squashed(node: Node) -> bytes:
+    """The node's text without white space, to recognise it after it was moved or re-indented."""
+    return b"".join((node.text or b"").split())
+
+
+def callee(call: Node) -> str:
+    """What stands in front of a call's arguments; of a long chain, its end."""
+    arguments = call.child_by_field_name("arguments")
+    head = (call.text or b"")[: arguments.start_byte - call.start_byte if arguments else None]
+    return b"".join(head[-200:].split()).decode(errors="replace")
