@@ -11,6 +11,7 @@ from cli.terminal import err, plain
 from shared.faults import BadInput, ServiceFault
 
 COMMANDS = {
+    "demo": "cli.demo.command",
     "collect": "cli.collect",
     "run": "cli.run",
     "status": "cli.status",
@@ -19,6 +20,7 @@ COMMANDS = {
     "retry": "cli.steer",
     "ignore": "cli.steer",
     "replay": "cli.steer",
+    "doctor": "cli.doctor.command",
 }
 """The module that has a function of each command's name."""
 

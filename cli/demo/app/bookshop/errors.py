@@ -1,0 +1,2 @@
+class NotFound(Exception):
+    """The server answers 404 with this message."""
