@@ -16,7 +16,7 @@ _OVERFLOWS = ("RecursionError", "StackOverflowError", "StackOverflowException", 
 # Frameworks prescribe these file names, so only the folder tells two such files apart.
 _CONVENTIONAL_FILES = ("__init__", "index", "views", "models", "serializers", "route", "page")
 _DEPLOYMENT_FOLDER = re.compile(
-    r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|.*\d.*"
+    r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|\D*+\d(?s:.*)"
 )
 _CONTENT_HASH = re.compile(r"[.-](?=[A-Za-z]*+\d)[A-Za-z\d]{8,}+(?=\.|$)")
 _NUMBERED = re.compile(r"^(lambda_method|_callee|.*\.GeneratedMethodAccessor)\d++|[$_]\d++$")

@@ -1,0 +1,46 @@
+"""Rows of a CSV export, as the portal writes it or as a spreadsheet saves it again."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from phases.collect.telemetry.rows import ROW_CHARACTERS, column_of
+from shared.faults import BadInput
+
+_TITLE_LINES = 30
+_LONGEST_HEADER = 20_000
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int
+    delimiter: str
+    headings: list[str]
+
+
+def find_header(lines: Iterable[str]) -> Header | None:
+    for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
+        for delimiter in ",;\t|" if len(line) < _LONGEST_HEADER else "":
+            headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+            columns = {found[0] for heading in headings if (found := column_of(heading))}
+            if len(columns) > 1 and ("details" in columns or 4 * len(columns) >= len(headings)):
+                return Header(number, delimiter, headings)
+    return None
+
+
+def csv_rows(lines: Iterable[str], header: Header) -> Iterator[tuple[str, dict[str, object]]]:
+    """Each row with its place in the file."""
+    csv.field_size_limit(max(csv.field_size_limit(), ROW_CHARACTERS))
+    body = islice(lines, header.line, None)
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+    start = header.line + 1
+    try:
+        for cells in reader:
+            place, start = f"line {start}", header.line + reader.line_num + 1
+            if any(cell.strip() for cell in cells[len(header.headings) :]):
+                raise BadInput(f"{place}: more cells than the header has; is a quote missing?")
+            if cells != header.headings and any(cell.strip() for cell in cells):
+                yield place, dict(zip(header.headings, cells, strict=False))
+    except csv.Error as error:
+        raise BadInput(f"line {start}: {error}; is a quote missing?") from None

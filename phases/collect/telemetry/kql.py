@@ -1,0 +1,150 @@
+"""The queries. The service binds no parameters, so every value is written by a function here."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+from phases.collect.stacks.headers import FRAME_WORDS
+from phases.collect.telemetry.protocol import Window
+from shared.faults import BadInput
+
+MOST_ROWS = 2000
+
+# The service accepts an event that is dated up to two days before its arrival, or one day after.
+_EARLIEST_EVENT = timedelta(days=2, hours=1)
+_LATEST_EVENT = timedelta(days=1, hours=1)
+
+
+@dataclass(frozen=True)
+class Schema:
+    exceptions: str
+    requests: str
+    time: str
+    role: str
+    version: str
+    columns: str
+
+
+WORKSPACE = Schema(
+    "AppExceptions",
+    "AppRequests",
+    "TimeGenerated",
+    "AppRoleName",
+    "AppVersion",
+    "ExceptionType, InnermostType, OuterMessage, InnermostMessage, Details, ItemCount,\n"
+    "    OperationName, UserId, UserAuthenticatedId",
+)
+CLASSIC = Schema(
+    "exceptions",
+    "requests",
+    "timestamp",
+    "cloud_RoleName",
+    "application_Version",
+    "ExceptionType = type, InnermostType = innermostType, OuterMessage = outerMessage,\n"
+    "    InnermostMessage = innermostMessage, Details = details, ItemCount = itemCount,\n"
+    "    OperationName = operation_Name, UserId = user_Id,\n"
+    "    UserAuthenticatedId = user_AuthenticatedId",
+)
+
+# What `details` says about types and frames. The patterns run on its JSON text, once line breaks
+# are real, backslashes are `/` and quotes inside strings are `'`. A key may split a bug, whose
+# rows are merged by fingerprint afterwards. It must neither join two bugs nor vary with a message.
+_LINE = r'[^\n"]*'
+_INDENT = r'(?:\n(?:Stack:)?|") *'
+_STACK_PARTS = (
+    r'"(?:type|method|fileName)": ?"[^"]*"',
+    # Python: a frame, its code, and the type on the line that follows the last frame.
+    rf"{_INDENT}File '[^\n']*', line {_LINE}(?:\n    {_LINE})*(?:\n[\w.]+)?",
+    # .NET and Java, then Node.
+    rf"{_INDENT}(?:{'|'.join(FRAME_WORDS)}) [^\s(\x22\[]+[.][^\s(\x22]+ ?\({_LINE}",
+    rf"{_INDENT}at {_LINE}[.][cm]?[jt]sx?:\d+",
+    rf"{_INDENT}at [^\s(\x22]+ \({_LINE}:\d+:\d+\)",
+    # Causes, and the type in the Functions host's report of a worker's exception.
+    r"(?:Caused by:|--->|\[cause\]:|\nType:|\nStack:) [\w.$+]+",
+    r"\nException: [A-Za-z_.]+:",
+)
+
+_AGGREGATE = r"""
+| extend Text = replace_string(replace_string(tostring(Details), @'\\', '/'), @'\"', "'")
+| extend Text = replace_string(replace_string(replace_string(Text, @'\r', ''), @'\t', ' '), @'\n', '\n')
+| extend Text = replace_regex(Text, @'\n +\| ', '\n')
+| extend StackKey = hash_sha256(tostring(extract_all({pattern}, Text)))
+| extend User = iff(isempty(UserAuthenticatedId), UserId, UserAuthenticatedId),
+    Said = substring(iff(isempty(InnermostMessage), OuterMessage, InnermostMessage), 0, 8000)
+| summarize Events = sum(coalesce(ItemCount, 1)), Users = dcountif(User, isnotempty(User)),
+    Earliest = min(At), Messages = make_set(Said, 3),
+    arg_max(At, OperationName, OuterMessage, Details)
+    by Role, ExceptionType, InnermostType, Version, StackKey
+| top {rows} by Events desc
+| project AppRoleName = Role, AppVersion = Version, ExceptionType, ItemCount = Events, Users,
+    FirstSeen = tostring(Earliest), LastSeen = tostring(At), OperationName, OuterMessage,
+    Messages, Details"""  # noqa: E501
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Whose events are asked for."""
+
+    schema: Schema
+    service: str | None = None
+    resource: str | None = None
+    """One of the applications that share a workspace."""
+
+
+def exceptions_query(scope: Scope, period: Window | timedelta) -> str:
+    """One row for each stack and version. A timedelta reaches back from when the query is run."""
+    pattern = "(" + "|".join(_STACK_PARTS).replace("'", r"\x27") + ")"
+    return (
+        f"{scope.schema.exceptions}{_filters(scope, period)}\n"
+        f"| project {_common_columns(scope.schema)},\n    {scope.schema.columns}"
+        + _AGGREGATE.format(pattern=f"@'{pattern}'", rows=MOST_ROWS)
+    )
+
+
+def versions_query(scope: Scope, window: Window) -> str:
+    tables = ",\n".join(
+        f"({table}{_filters(scope, window)}\n| project {_common_columns(scope.schema)})"
+        for table in (scope.schema.requests, scope.schema.exceptions)
+    )
+    return (
+        f"union {tables}\n| where isnotempty(Version)\n"
+        f"| summarize FirstSeen = min(At) by Version\n| top {MOST_ROWS} by FirstSeen desc"
+    )
+
+
+def event_times(window: Window) -> tuple[datetime, datetime]:
+    """The span in which the window's events can be dated."""
+    if window.by_ingestion:
+        return window.start - _EARLIEST_EVENT, window.end + _LATEST_EVENT
+    return window.start, window.end
+
+
+def string(text: str) -> str:
+    if not text.isprintable():
+        raise BadInput(f"{text!a} holds a control character, which no role or resource name does")
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _common_columns(schema: Schema) -> str:
+    return f"At = {schema.time}, Role = {schema.role}, Version = {schema.version}"
+
+
+def _filters(scope: Scope, period: Window | timedelta) -> str:
+    if isinstance(period, timedelta):
+        terms = [f"{scope.schema.time} > ago({max(period // timedelta(minutes=1), 1)}m)"]
+    else:
+        terms = [_between(scope.schema.time, *event_times(period))]
+        if period.by_ingestion:
+            terms.append(_between("ingestion_time()", period.start, period.end))
+    if scope.resource:
+        terms.append(f"_ResourceId =~ {string(scope.resource)}")
+    if scope.service:
+        terms.append(f"{scope.schema.role} =~ {string(scope.service)}")
+    return "".join(f"\n| where {term}" for term in terms)
+
+
+def _between(column: str, start: datetime, end: datetime) -> str:
+    return f"{column} > {_datetime(start)} and {column} <= {_datetime(end)}"
+
+
+def _datetime(moment: datetime) -> str:
+    return f"datetime({moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%f}Z)"

@@ -1,0 +1,135 @@
+"""One row of a query's result or of an export, under classic or workspace column names."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+import orjson
+import pydantic_core
+
+from phases.collect.incidents.tally import Events
+from phases.collect.stacks.details import read_details
+from phases.collect.stacks.functions_host import envelope_message, is_envelope
+from phases.collect.stacks.lines import refuse_long_trace
+from phases.collect.telemetry.times import TimeReader
+from shared import input_limits
+from shared.faults import BadInput
+
+Row = Mapping[str, object]
+"""Its keys are those of `_COLUMNS`."""
+
+ROW_CHARACTERS = 4 * input_limits.TRACE_CHARACTERS
+
+# Spellings without case or punctuation, the preferred one first.
+_COLUMNS = {
+    "details": ("details",),
+    "stack": ("rawstack", "stacktrace", "exceptionstacktrace", "stack", "exception", "excinfo"),
+    "type": ("exceptiontype", "outertype", "type"),
+    "problem": ("problemid",),
+    "message": ("outermessage", "message"),
+    "messages": ("messages",),
+    "role": ("approlename", "cloudrolename"),
+    "version": ("appversion", "applicationversion"),
+    "operation": ("operationname",),
+    "count": ("itemcount", "sumitemcount", "count"),
+    "user": ("userauthenticatedid", "userid"),
+    "users": ("users",),
+    "first": ("firstseen",),
+    "time": ("lastseen", "timegenerated", "timestamp", "time"),
+    "local": ("timegeneratedlocaltime", "timestamplocaltime"),
+}
+_SPELLINGS = {
+    spelling: (column, preference)
+    for column, spellings in _COLUMNS.items()
+    for preference, spelling in enumerate(spellings)
+}
+_NULLS = ("", "None", "null", "NULL", "N/A", "NA", "#N/A", "-", "AppExceptions")
+_GROUPED = re.compile(r"\d{1,3}+(?:[,.'\s]\d{3}){1,5}+")
+_WHOLE = re.compile(r"\d{1,15}+")
+_ZERO_FRACTION = re.compile(r"[.,]00?$")
+
+
+def column_of(heading: str) -> tuple[str, int] | None:
+    spelling = re.sub(r"[^a-z]", "", heading[:100].lower())
+    return _SPELLINGS.get(spelling.removesuffix("utc"))
+
+
+@lru_cache(maxsize=64)
+def _layout(headings: tuple[str, ...]) -> list[tuple[str, str]]:
+    known = sorted((found, heading) for heading in headings if (found := column_of(heading)))
+    return [(column, heading) for (column, _), heading in known]
+
+
+def standard_row(raw: Mapping[str, object]) -> Row:
+    """`az monitor log-analytics` writes null as `None`; a workspace's `Type` names the table."""
+    row: dict[str, object] = {}
+    for column, heading in _layout(tuple(raw)):
+        value = raw[heading]
+        if isinstance(value, str):
+            value = value.strip()
+        if row.get(column) is None:
+            row[column] = None if value in _NULLS else value
+    return row
+
+
+def text_in(row: Row, column: str) -> str:
+    value = row.get(column)
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def read_row(row: Row, service: str, times: TimeReader) -> Events:
+    """`service` is for a row that names no role."""
+    entries = [entry for entry in _json_list(row.get("details")) if isinstance(entry, dict)]
+    trace = read_details(
+        entries or [{"rawStack": text_in(row, "stack")}],
+        text_in(row, "type"),
+        text_in(row, "message"),
+    )
+    last_seen = times.read(row.get("time")) or times.read(row.get("local"), local=True)
+    messages = (text for text in _json_list(row.get("messages")) if isinstance(text, str))
+    return Events(
+        service=text_in(row, "role") or service,
+        trace=trace,
+        count=_whole_number(row, "count") or 1,
+        version=text_in(row, "version"),
+        operation=text_in(row, "operation"),
+        first_seen=times.read(row.get("first")) or last_seen,
+        last_seen=last_seen,
+        user=text_in(row, "user"),
+        users=_whole_number(row, "users"),
+        messages=tuple(_bare_message(text, trace.chain[0].type) for text in messages),
+    )
+
+
+def _bare_message(text: str, type_name: str) -> str:
+    return (envelope_message(text) if is_envelope(text) else text).removeprefix(f"{type_name}: ")
+
+
+def _json_list(value: object) -> list[object]:
+    """A dynamic cell comes as JSON text or decoded, and the service may have cut the text off."""
+    if isinstance(value, str):
+        refuse_long_trace(len(value))
+        value = _decode(value)
+    return value if isinstance(value, list) else [value]
+
+
+def _decode(text: str) -> object:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        pass
+    try:
+        return pydantic_core.from_json(
+            text.encode(errors="replace"), allow_partial="trailing-strings"
+        )
+    except ValueError as error:
+        raise BadInput(f"the details are not JSON ({error})") from None
+
+
+def _whole_number(row: Row, column: str) -> int:
+    text = _ZERO_FRACTION.sub("", text_in(row, column) or "0")
+    if _GROUPED.fullmatch(text):
+        return int(re.sub(r"\D", "", text))
+    if not _WHOLE.fullmatch(text):
+        raise BadInput(f"the {column} {text[:40]!r} is not a whole number")
+    return int(text)

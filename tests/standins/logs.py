@@ -1,0 +1,197 @@
+"""A stand-in for the Log Analytics query API that really executes the KQL that it is sent.
+
+    with LogsStandIn() as logs:
+        logs.add_exception(trace_text, at=clock(), role="shop-api", count=3)
+        telemetry = InsightsTelemetry(target, logs.credential, **logs.client_options)
+
+A target's `workspace` must be WORKSPACE, or its `resource` RESOURCE.
+"""
+
+import json
+import ssl
+import tempfile
+import threading
+import time
+from collections import deque
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import unquote
+
+import duckdb_kql
+import trustme
+from azure.core.credentials import AccessToken
+
+from tests.support.exports import CLASSIC_NAMES, exception_row, iso
+
+WORKSPACE = "11111111-2222-3333-4444-555555555555"
+RESOURCE = (
+    "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop"
+    "/providers/Microsoft.Insights/components/shop-ai"
+)
+TOKEN = "stand-in-token"
+
+_TYPES = {"TimeGenerated": "datetime", "Details": "dynamic", "ItemCount": "int"}
+_EXCEPTIONS = {name: _TYPES.get(name, "string") for name in CLASSIC_NAMES}
+_REQUESTS = {name: _EXCEPTIONS[name] for name in ("TimeGenerated", "AppRoleName", "AppVersion")}
+WORKSPACE_TABLES = {
+    "AppExceptions": {**_EXCEPTIONS, "_ResourceId": "string"},
+    "AppRequests": {**_REQUESTS, "_ResourceId": "string"},
+}
+CLASSIC_TABLES = {
+    "exceptions": {CLASSIC_NAMES[name]: kind for name, kind in _EXCEPTIONS.items()},
+    "requests": {CLASSIC_NAMES[name]: kind for name, kind in _REQUESTS.items()},
+}
+_CLASSIC_TABLE = {"AppExceptions": "exceptions", "AppRequests": "requests"}
+_SQL_TYPES = {"datetime": "TIMESTAMP", "dynamic": "JSON", "int": "INTEGER", "string": "VARCHAR"}
+_KQL_TYPES = {"TIMESTAMP": "datetime", "JSON": "dynamic", "VARCHAR": "string"}
+
+
+class FakeCredential:
+    def get_token(self, *scopes, **options):
+        return AccessToken(TOKEN, int(time.time()) + 3600)
+
+
+class LogsStandIn:
+    def __init__(self):
+        self.credential = FakeCredential()
+        self.queries = []
+        """The text of every query that was received, the failed ones too."""
+        self.latency = 0.0
+        """Seconds that are added to each request."""
+        self._scripted = deque()
+        self._lock = threading.Lock()
+        self._database = duckdb_kql.connect()
+        self._database.execute("SET autoinstall_known_extensions=false; SET threads=1")
+        for table, columns in WORKSPACE_TABLES.items():
+            declared = ", ".join(f"{name} {_SQL_TYPES[kind]}" for name, kind in columns.items())
+            self._database.execute(f"CREATE TABLE stored_{table}({declared}, Ingested TIMESTAMP)")
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory()
+        self.ca_file = str(Path(self._folder.name, "ca.pem"))
+        authority = trustme.CA()
+        authority.cert_pem.write_to_path(self.ca_file)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        authority.issue_cert("127.0.0.1").configure_cert(tls)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self._server.stand_in = self
+        self.url = f"https://127.0.0.1:{self._server.server_port}"
+        self.client_options = {
+            "endpoint": self.url,
+            "connection_verify": self.ca_file,
+            "retry_total": 0,
+        }
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+        self._database.close()
+        self._folder.cleanup()
+
+    def add_exception(self, trace, *, at, ingested=None, resource=RESOURCE, **columns):
+        """`trace` is a trace's text or the entries of `details`.
+
+        `columns` are role, version, count, user and operation.
+        """
+        self._insert("AppExceptions", exception_row(trace, at=at, **columns), resource, ingested)
+
+    def add_request(self, *, at, version, role="shop-api", ingested=None, resource=RESOURCE):
+        row = {"TimeGenerated": at, "AppRoleName": role, "AppVersion": version}
+        self._insert("AppRequests", row, resource, ingested)
+
+    def fail_next(self, status=503, *, times=1, retry_after=None):
+        self._scripted.extend([("fail", status, retry_after)] * times)
+
+    def partial_next(self, *, rows=1, times=1):
+        """The answer has only its first `rows` rows, and says that it is partial."""
+        self._scripted.extend([("partial", rows, None)] * times)
+
+    def _insert(self, table, row, resource, ingested):
+        values = [*row.values(), resource.lower(), ingested or row["TimeGenerated"]]
+        values = [_naive(value) if isinstance(value, datetime) else value for value in values]
+        with self._lock:
+            marks = ", ".join("?" * len(values))
+            self._database.execute(f"INSERT INTO stored_{table} VALUES ({marks})", values)
+
+    def run(self, query, *, classic=False, timespan=None):
+        """The result's table, as the service sends it."""
+        with self._lock:
+            self._show_tables(classic, timespan)
+            result = duckdb_kql.query(self._database, query.replace("ingestion_time()", "Ingested"))
+            kinds = [_KQL_TYPES.get(str(kind), "long") for kind in result.types]
+            columns = [{"name": n, "type": k} for n, k in zip(result.columns, kinds, strict=True)]
+            return {"name": "PrimaryResult", "columns": columns, "rows": result.fetchall()}
+
+    def _show_tables(self, classic, timespan):
+        """Only one schema's tables exist for a query, and they hold only the timespan's events."""
+        during = "true"
+        if timespan:
+            start, end = (_naive(datetime.fromisoformat(text)) for text in timespan.split("/"))
+            during = f"TimeGenerated BETWEEN '{start}' AND '{end}'"
+        for table, columns in WORKSPACE_TABLES.items():
+            name, shown, own = table, "*", "true"
+            if classic:
+                renamed = (f"{c} AS {CLASSIC_NAMES[c]}" for c in columns if c in CLASSIC_NAMES)
+                name, shown = _CLASSIC_TABLE[table], ", ".join([*renamed, "Ingested"])
+                own = f"_ResourceId = '{RESOURCE.lower()}'"
+            self._database.execute(
+                f"DROP VIEW IF EXISTS {table}; DROP VIEW IF EXISTS {_CLASSIC_TABLE[table]};"
+                f"CREATE VIEW {name} AS SELECT {shown} FROM stored_{table} WHERE {during} AND {own}"
+            )
+
+    def answer(self, path, authorization, body):
+        """The status, headers and body for a request."""
+        self.queries.append(body["query"])
+        time.sleep(self.latency)
+        with self._lock:
+            script, number, wait = self._scripted.popleft() if self._scripted else (None,) * 3
+        if script == "fail":
+            return _error(number, "InjectedFailure", {"Retry-After": wait} if wait else {})
+        if authorization != f"Bearer {TOKEN}":
+            return _error(401, "InvalidTokenError")
+        scope = unquote(path).lower().removeprefix("/v1").removesuffix("/query").lstrip("/")
+        if scope not in (f"workspaces/{WORKSPACE}", RESOURCE.lower().lstrip("/")):
+            return _error(404, "PathNotFoundError")
+        try:
+            classic = scope.startswith("subscriptions")
+            table = self.run(body["query"], classic=classic, timespan=body.get("timespan"))
+        except Exception as error:
+            return _error(400, "BadArgumentError", message=str(error))
+        if script == "partial":
+            partial = {"code": "PartialError", "message": "The result is too large.", "details": []}
+            return (
+                200,
+                {},
+                {"tables": [{**table, "rows": table["rows"][:number]}], "error": partial},
+            )
+        return 200, {}, {"tables": [table]}
+
+
+def _naive(moment):
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+def _error(status, code, headers=None, message="The query failed."):
+    return status, headers or {}, {"error": {"code": code, "message": message}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        status, headers, answer = self.server.stand_in.answer(
+            self.path, self.headers["Authorization"], request
+        )
+        body = json.dumps(answer, default=iso).encode()
+        self.send_response(status)
+        sent = {"Content-Type": "application/json", "Content-Length": len(body), **headers}
+        for name, value in sent.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
