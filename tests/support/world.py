@@ -1,0 +1,99 @@
+"""A whole deployment: the three function apps on Azurite, with stand-ins for the other services.
+
+    with open_world(shop_files(["average"]), Mender()) as world:
+        world.throw("average")
+        world.sweep()
+        assert len(world.repository.pulls) == 1
+"""
+
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+
+from phases.collect.services import connect
+from phases.collect.telemetry.insights import InsightsTelemetry
+from shared.ledger.snapshot import Snapshot
+from shared.settings.schema import CollectSettings, Limits, PublishSettings, Settings, Target
+from tests.standins.github import GitHubStandIn
+from tests.standins.logs import RESOURCE, WORKSPACE, LogsStandIn
+from tests.standins.messages import MessagesApi
+from tests.support.clock import FakeClock
+from tests.support.pump import Pump
+from tests.support.shop import crash
+
+SERVICE = "shop-api"
+
+
+def shop_target(name=SERVICE, **changes):
+    where = {"repository": "github:acme/shop", "workspace": WORKSPACE, "resource": RESOURCE}
+    return Target(**{"name": name, "service": name, "mode": "auto", **where, **changes})
+
+
+class World:
+    def __init__(self, clock, github, logs, model, files, *, targets, limits, collect, strict):
+        self.clock, self.github, self.logs, self.model = clock, github, logs, model
+        self.repository = github.host("acme/shop", files)
+        settings = Settings(
+            targets=targets or (shop_target(),),
+            limits=Limits(**limits or {}),
+            github=github.settings,
+            collect=CollectSettings(github=github.credential(write=False), **collect or {}),
+            analyze=model.settings(),
+            publish=PublishSettings(github=github.credential(write=True)),
+            # As in Azure, where publish is not in analyze's process.
+            phase="publish",
+        )
+        self.pump = Pump(settings, clock, services={"collect": self._collect}, strict=strict)
+
+    def _collect(self, settings, store):
+        def telemetry(target):
+            return InsightsTelemetry(target, self.logs.credential, **self.logs.client_options)
+
+        services = connect(settings, store, lambda: self.logs.credential)
+        return replace(services, clock=self.clock, telemetry=telemetry)
+
+    def configure(self, **changes):
+        self.pump.settings = self.pump.settings.model_copy(update=changes)
+        self.pump.restart()
+
+    def throw(self, bug, *, count=5, role=SERVICE, trace=None, ago=timedelta(minutes=2), **columns):
+        at = self.clock() - ago
+        self.logs.add_exception(trace or crash(bug), at=at, role=role, count=count, **columns)
+
+    def sweep(self):
+        self.pump.fire_timer()
+        self.pump.run()
+
+    def later(self, **span):
+        """Time passes, with its delayed messages, and then the timer fires."""
+        self.pump.advance(**span)
+        self.sweep()
+
+    @property
+    def ledger(self):
+        return Snapshot(self.pump.store)
+
+    def record(self, bug, service=SERVICE):
+        (record,) = (
+            record
+            for record in self.ledger.incidents()
+            if record.incident.service == service
+            and any(frame.function == bug for frame in record.incident.trace.frames)
+        )
+        return record
+
+    def pull(self, bug, service=SERVICE):
+        return self.repository.pull(self.ledger.fix(self.record(bug, service).fix).branch)
+
+
+@contextmanager
+def open_world(files, answers, *, targets=(), limits=None, collect=None, strict=True, latency=0):
+    clock = FakeClock()
+    with (
+        GitHubStandIn(clock=clock, latency=latency) as github,
+        LogsStandIn() as logs,
+        MessagesApi(answers, latency=latency) as model,
+    ):
+        logs.latency = latency
+        options = {"targets": targets, "limits": limits, "collect": collect, "strict": strict}
+        yield World(clock, github, logs, model, files, **options)
