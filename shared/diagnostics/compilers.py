@@ -1,4 +1,4 @@
-"""Errors of dotnet, MSBuild, javac, Maven, Gradle, tsc and Python's compiler, as printed."""
+"""Errors of dotnet, MSBuild, javac, Maven, Gradle, tsc, Node and Python, as printed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ _JAVA_DETAIL = re.compile(
     r"(?:\[ERROR\])?\s++((?:symbol|location|required|found|reason) *+:)\s*+(.*)"
 )
 _PYTHON_FILE = re.compile(r'(?:\*\*\*)?\s*+File "(?P<path>[^"]++)", line (?P<line>\d{1,9})$')
-_PYTHON_ERROR = re.compile(r"(?P<code>SyntaxError|IndentationError|TabError): (?P<message>.*)")
+_NODE_FILE = re.compile(rf"(?:# )?(?P<path>.+\.[cm]?js):{_LINE}$")
+_SYNTAX_ERROR = re.compile(
+    r"(?:# )?(?P<code>SyntaxError|IndentationError|TabError): (?P<message>.*)"
+)
 _DETAIL_LINES = 5
 
 
@@ -42,8 +45,8 @@ def compiler_errors(lines: Sequence[str]) -> Iterator[Diagnostic]:
                 line=int(fields["line"]) if "line" in fields else None,
                 code=fields.get("code", ""),
             )
-        elif place := _PYTHON_FILE.match(line):
-            error = next(filter(None, map(_PYTHON_ERROR.match, following)), None)
+        elif place := _PYTHON_FILE.match(line) or _NODE_FILE.match(line):
+            error = next(filter(None, map(_SYNTAX_ERROR.match, following)), None)
             if error:
                 yield Diagnostic(
                     message=error["message"],

@@ -1,0 +1,135 @@
+"""What a build may see: a short list of variables and, with bubblewrap, of folders."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from cli.builds import process
+from cli.builds.recipe import Command, Recipe
+from cli.builds.scratch import Scratch
+
+_INHERITED = (
+    *("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "JAVA_HOME", "DOTNET_ROOT"),
+    *("DOTNET_ROLL_FORWARD", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"),
+    *("SYSTEMROOT", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMFILES(X86)"),
+)
+# A proxy's address can hold a password, so the fix's runs do not get these.
+_FOR_RESTORE = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NPM_CONFIG_REGISTRY")
+_QUIET = {
+    "CI": "true",
+    "NO_COLOR": "1",
+    "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+    "DOTNET_CLI_UI_LANGUAGE": "en",
+    "DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE": "1",
+    "DOTNET_GENERATE_ASPNET_CERTIFICATE": "false",
+    "DOTNET_NOLOGO": "1",
+    "TESTINGPLATFORM_TELEMETRY_OPTOUT": "1",
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    # Python trusts a cached file if its source has the same size and second, as a fix may have.
+    "PYTHONDONTWRITEBYTECODE": "1",
+}
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix", "/snap"),
+    *("/home/linuxbrew/.linuxbrew", "/run/systemd/resolve/stub-resolv.conf"),
+)
+_CONFINE = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+_PRIVATE = ("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp")
+
+
+def inherited(names: Iterable[str] = _INHERITED) -> dict[str, str]:
+    wanted = set(names)
+    return {name: value for name, value in os.environ.items() if name.upper() in wanted}
+
+
+def bubblewrap() -> str | None:
+    """None also where it is installed but may not create namespaces, as in many containers."""
+    program = shutil.which("bwrap")
+    return program if program and _works(program) else None
+
+
+def run_confined(
+    command: Command, recipe: Recipe, scratch: Scratch, *, restoring: bool, timeout_seconds: float
+) -> process.Finished:
+    environment = _environment(recipe, scratch, restoring)
+    folder = scratch.tree / recipe.folder
+    if program := bubblewrap():
+        view = _view(recipe, scratch, environment, restoring)
+        command = (program, *_CONFINE, *_PRIVATE, *view, "--chdir", str(folder), "--", *command)
+    return process.run(
+        command, folder=folder, environment=environment, timeout_seconds=timeout_seconds
+    )
+
+
+def _environment(recipe: Recipe, scratch: Scratch, restoring: bool) -> dict[str, str]:
+    homes = ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "DOTNET_CLI_HOME")
+    return {
+        **inherited(_INHERITED + _FOR_RESTORE if restoring else _INHERITED),
+        **_QUIET,
+        **dict.fromkeys(homes, str(scratch.home)),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch.temp)),
+        "PATH": os.pathsep.join([*map(str, recipe.programs), *os.get_exec_path()]),
+        **recipe.environment,
+    }
+
+
+def _view(
+    recipe: Recipe, scratch: Scratch, environment: dict[str, str], restoring: bool
+) -> list[str]:
+    """Whatever is not named here, the home folder included, does not exist inside."""
+    roots = (environment.get(name, "") for name in ("JAVA_HOME", "DOTNET_ROOT"))
+    tools = {*map(Path, (*os.get_exec_path(), *roots)), *recipe.programs, *recipe.readable}
+    private = {Path.home(), scratch.source.working_tree or Path.home()}
+    covered = [place for place in private if place.is_dir() and _is_under(place, _SYSTEM)]
+    shown: list[Path] = []
+    for folder in sorted(tools):
+        visible = _is_under(folder, _SYSTEM) and not _is_under(folder, covered)
+        if not visible and not _is_under(folder, shown) and _may_show(folder, scratch):
+            shown.append(folder)
+    return [
+        *_binds("--ro-bind-try", _SYSTEM),
+        *(part for place in sorted(covered) for part in ("--tmpfs", str(place))),
+        *_binds("--ro-bind-try", [*shown, scratch.inputs]),
+        *_binds("--bind-try" if restoring else "--ro-bind-try", recipe.caches),
+        *_binds("--bind", [scratch.tree, scratch.home, scratch.temp]),
+        *(["--share-net"] if restoring else []),
+    ]
+
+
+def _may_show(folder: Path, scratch: Scratch) -> bool:
+    """A program in ~/bin or ~/.local/bin must not bring along the folder above it."""
+    home = Path.home()
+    private = [home / ".local/share", home / ".config", home / ".cargo/credentials.toml"]
+    private += [Path(tempfile.gettempdir()), scratch.source.working_tree or home]
+    real = folder.resolve()
+    return (
+        folder.is_absolute()
+        and os.access(folder, os.R_OK)
+        and not real.is_relative_to(scratch.root)
+        and not any(place.resolve().is_relative_to(real) for place in private)
+    )
+
+
+def _is_under(folder: Path, others: Iterable[Path | str]) -> bool:
+    return any(map(folder.is_relative_to, others))
+
+
+def _binds(option: str, folders: Iterable[Path | str]) -> list[str]:
+    return [part for folder in folders for part in (option, str(folder), str(folder))]
+
+
+@cache
+def _works(program: str) -> bool:
+    command = [
+        program,
+        *_CONFINE,
+        *_PRIVATE,
+        *_binds("--ro-bind-try", _SYSTEM),
+        "/bin/sh",
+        "-c",
+        "",
+    ]
+    return subprocess.run(command, capture_output=True, env=inherited()).returncode == 0
