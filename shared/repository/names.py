@@ -1,7 +1,7 @@
 """Which text may stand for a branch, a revision or a path, wherever the repository is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from shared.contracts.pulls import BRANCH_PREFIX
 from shared.faults import BadInput
@@ -23,6 +23,12 @@ def is_ref_name(text: str) -> bool:
         and not text.endswith(".")
         and all(part and part[0] != "." and not part.endswith(".lock") for part in text.split("/"))
     )
+
+
+def revision_names(revisions: Sequence[str]) -> list[tuple[str, str]]:
+    """Each text with what it may name in git, the likelier meaning last."""
+    tags = [(text, f"refs/tags/{text}") for text in revisions if is_ref_name(text)]
+    return tags + [(text, text.lower()) for text in revisions if is_hash(text)]
 
 
 def is_tree_path(path: str) -> bool:

@@ -23,6 +23,7 @@ from shared.repository.names import (
     is_tree_path,
     require_hashes,
     require_our_branch,
+    revision_names,
 )
 from shared.repository.protocol import CiJob, CiOutput, Entry, Lines, Overview
 
@@ -41,8 +42,7 @@ class LocalRepository:
         return Overview(base=name, commit=commit, public=False, pulls=self._branches.pulls(commit))
 
     def resolve(self, revisions: Sequence[str]) -> dict[str, str]:
-        asked = [(text, f"refs/tags/{text}") for text in revisions if is_ref_name(text)]
-        asked += [(text, text.lower()) for text in revisions if is_hash(text)]
+        asked = revision_names(revisions)
         names = "".join(f"{name}^{{commit}}\n" for _, name in asked)
         answers = self._git.text("cat-file", "--batch-check=%(objectname)", stdin=names.encode())
         return {

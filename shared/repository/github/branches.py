@@ -1,0 +1,64 @@
+"""Commits and branches, through the Git Data API."""
+
+import base64
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import quote
+
+from shared.contracts.context import SourceFile
+from shared.contracts.pulls import Stamp
+from shared.repository.commits import Commit, stamped_message
+from shared.repository.github.api import Api
+from shared.repository.github.permissions import CONTENTS, WRITE_CONTENTS
+from shared.repository.github.transport import Json
+
+
+def read_commit(api: Api, sha: str) -> Commit:
+    data = api.rest("GET", f"/git/commits/{sha}", CONTENTS).data
+    return Commit(data["sha"], data["tree"]["sha"], data["message"])
+
+
+def write_tree(api: Api, base_tree: str, files: Mapping[str, SourceFile]) -> str:
+    if not files:
+        return base_tree
+    entries = [
+        {"path": path, "mode": file.mode, "type": "blob", **_content(api, file.content)}
+        for path, file in files.items()
+    ]
+    return _create(api, "/git/trees", {"base_tree": base_tree, "tree": entries})
+
+
+def write_commit(api: Api, tree: str, parent: str, message: str, stamp: Stamp) -> str:
+    """No author is given, since only then does GitHub sign an App's commit."""
+    body = {"message": stamped_message(message, stamp, tree), "tree": tree, "parents": [parent]}
+    return _create(api, "/git/commits", body)
+
+
+def _content(api: Api, content: bytes) -> Json:
+    """Text rides along with the tree, which saves a write."""
+    with suppress(UnicodeDecodeError):
+        if content and b"\0" not in content:
+            return {"content": content.decode()}
+    blob = {"content": base64.b64encode(content).decode(), "encoding": "base64"}
+    return {"sha": _create(api, "/git/blobs", blob)}
+
+
+def _create(api: Api, path: str, body: Json) -> str:
+    return str(api.rest("POST", path, WRITE_CONTENTS, body=body).data["sha"])
+
+
+def create_branch(api: Api, branch: str, commit: str) -> bool:
+    body = {"ref": f"refs/heads/{branch}", "sha": commit}
+    answer = api.rest("POST", "/git/refs", WRITE_CONTENTS, body=body, expect=[422])
+    if answer.status == 422 and not answer.says("already exists"):
+        raise api.refusal(answer, WRITE_CONTENTS)
+    return answer.status != 422
+
+
+def advance_branch(api: Api, branch: str, commit: str) -> bool:
+    path, body = f"/git/refs/heads/{quote(branch)}", {"sha": commit, "force": False}
+    answer = api.rest("PATCH", path, WRITE_CONTENTS, body=body, expect=[422])
+    moved_or_gone = answer.says("not a fast forward") or answer.says("reference does not exist")
+    if answer.status == 422 and not moved_or_gone:
+        raise api.refusal(answer, WRITE_CONTENTS)
+    return answer.status != 422

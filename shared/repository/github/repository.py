@@ -1,0 +1,86 @@
+"""A repository on GitHub or GitHub Enterprise."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from functools import lru_cache, partial
+
+from shared.contracts.context import SourceFile, Suspect
+from shared.contracts.pulls import PullStatus, Stamp
+from shared.repository.github import branches, ci, contents, pulls, status
+from shared.repository.github.api import Api
+from shared.repository.github.authors import Authors
+from shared.repository.github.probe import Probe, probe
+from shared.repository.github.publishing import Publishing
+from shared.repository.names import require_hashes, require_our_branch, require_tree_paths
+from shared.repository.protocol import CiJob, CiOutput, Entry, Lines, Overview
+from shared.settings.schema import GitHubCredential, GitHubSettings
+
+
+class GitHubRepository(Publishing):
+    """Keep one for long: it holds the connection, the App's token and the spacing of writes."""
+
+    def __init__(
+        self, full_name: str, github: GitHubSettings, credential: GitHubCredential, *, write: bool
+    ) -> None:
+        api = Api(full_name, github, credential, write=write)
+        super().__init__(api, Authors(api))
+        # All fixes of a batch are made on one commit.
+        self._read_commit = lru_cache(maxsize=32)(partial(branches.read_commit, api))
+
+    def overview(self, base: str | None, since: datetime | None = None) -> Overview:
+        return pulls.overview(self._api, self._authors, base, since)
+
+    def resolve(self, revisions: Sequence[str]) -> dict[str, str]:
+        return contents.resolve(self._api, revisions)
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return contents.contains(self._api, commit, ancestor)
+
+    def tree(self, commit: str) -> Mapping[str, Entry]:
+        require_hashes(commit)
+        return contents.TreeWalk(self._api, commit).files()
+
+    def read(self, files: Sequence[tuple[str, str]]) -> dict[tuple[str, str], bytes]:
+        return contents.read(self._api, files)
+
+    def suspects(self, commit: str, spans: Sequence[Lines]) -> dict[Lines, Suspect]:
+        require_hashes(commit)
+        return contents.suspects(self._api, commit, spans)
+
+    def pull_status(self, branch: str, base: str | None) -> PullStatus | None:
+        """The pull request knows its own base, which a person may have changed."""
+        require_our_branch(branch)
+        return status.pull_status(self._api, self._authors, branch)
+
+    def ci_jobs(self, commit: str) -> tuple[CiJob, ...]:
+        require_hashes(commit)
+        return ci.jobs(self._api, commit)
+
+    def ci_output(self, job: CiJob) -> CiOutput:
+        return ci.output(self._api, job)
+
+    def probe(self, base: str | None, *, write: bool) -> Probe:
+        """Never raises: a failure is a failed check."""
+        return probe(self._api, base, write=write)
+
+    def commit(
+        self, *, onto: str, parent: str, files: Mapping[str, SourceFile], message: str, stamp: Stamp
+    ) -> str:
+        require_hashes(onto, parent)
+        require_tree_paths(files)
+        tree = branches.write_tree(self._api, self._read_commit(onto).tree, files)
+        return branches.write_commit(self._api, tree, parent, message, stamp)
+
+    def commit_message(self, commit: str) -> str:
+        require_hashes(commit)
+        return self._read_commit(commit).message.rstrip()
+
+    def create_branch(self, branch: str, commit: str) -> bool:
+        require_our_branch(branch)
+        require_hashes(commit)
+        return branches.create_branch(self._api, branch, commit)
+
+    def advance_branch(self, branch: str, commit: str) -> bool:
+        require_our_branch(branch)
+        require_hashes(commit)
+        return branches.advance_branch(self._api, branch, commit)

@@ -1,0 +1,113 @@
+"""One HTTP request through PyGithub, and what each kind of failure means for the caller."""
+
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+import orjson
+import requests
+from github import Github
+
+from shared.faults import BadInput, ServiceFault
+
+Json = dict[str, Any]
+
+TIMEOUT_SECONDS = 30
+_RATE_LIMIT_SECONDS = 60.0
+"""What GitHub asks for when it names no time."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    headers: Mapping[str, str]
+    data: Any
+
+    @property
+    def reason(self) -> str:
+        """GitHub puts it in `message`, in `errors`, or in both."""
+        if not isinstance(self.data, dict):
+            return ""
+        parts = [self.data.get("message")]
+        for error in self.data.get("errors") or ():
+            parts.append(
+                error.get("message") or error.get("code") if type(error) is dict else error
+            )
+        return ": ".join(str(part) for part in parts if part)[:500]
+
+    def says(self, words: str) -> bool:
+        return words in self.reason.lower()
+
+
+class Transport:
+    def __init__(self, api_url: str) -> None:
+        url = urlsplit(api_url.strip().rstrip("/"))
+        if url.scheme not in ("http", "https") or not url.hostname:
+            raise BadInput("github.api_url must look like https://HOST/api/v3")
+        self.host = url.hostname
+        # By default PyGithub repeats writes, and sleeps for up to an hour on a rate limit.
+        self._requester = Github(
+            base_url=urlunsplit(url),
+            user_agent="tracemend",
+            timeout=TIMEOUT_SECONDS,
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+        graphql_path = self._requester.get_graphql_prefix(url.path)
+        self.graphql_url = urlunsplit(url._replace(path=graphql_path))
+        # PyGithub keeps the request in flight on its one connection object.
+        self._lock = threading.Lock()
+
+    def send(
+        self, verb: str, path: str, token: str, query: Json | None = None, body: Json | None = None
+    ) -> Answer:
+        """Raises for outages and rate limits, which mean the same for every request."""
+        headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
+        try:
+            with self._lock:
+                status, received, text = self._requester.requestJson(
+                    verb, path, query, headers, body
+                )
+        except requests.RequestException as error:
+            cause = f"GitHub at {self.host} did not answer ({type(error).__name__})"
+            raise ServiceFault(cause) from error
+        except RuntimeError as error:
+            cause = f"{self.host} redirects to another address: correct github.api_url"
+            raise ServiceFault(cause, needs_person=True) from error
+        answer = Answer(status, received, _parsed(text))
+        limited = answer.says("rate limit") or "retry-after" in received
+        if status == 429 or (status == 403 and limited):
+            raise rate_limit_fault(answer)
+        if status >= 500:
+            raise ServiceFault(
+                f"GitHub answered {status}", retry_after_seconds=_retry_after(answer)
+            )
+        if status < 300 and status != 204 and answer.data is None:
+            raise ServiceFault(f"{self.host} did not answer in JSON: is github.api_url the API's?")
+        return answer
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return None
+
+
+def _retry_after(answer: Answer) -> float | None:
+    seconds = answer.headers.get("retry-after", "")
+    return float(seconds) if seconds.isdecimal() else None
+
+
+def rate_limit_fault(answer: Answer) -> ServiceFault:
+    wait = _retry_after(answer)
+    reset = answer.headers.get("x-ratelimit-reset", "")
+    if wait is None and answer.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
+        wait = min(max(int(reset) - time.time(), 1), 3600)
+    return ServiceFault(
+        "GitHub's rate limit was reached", retry_after_seconds=wait or _RATE_LIMIT_SECONDS
+    )
