@@ -83,11 +83,13 @@ class Publishing:
             self._api.rest("POST", path, WRITE_PULLS, body={"labels": list(labels)})
 
     def comment_once(self, pull: PullRequest, topic: str, body: str) -> None:
-        current = conversation(self._api, _number(pull))
-        topics = (self._authors.our_topic(c, current) for c in all_comments(self._api, current))
-        if topic not in topics:
-            path = f"/issues/{_number(pull)}/comments"
-            self._api.rest("POST", path, WRITE_PULLS, body={"body": marks.comment_on(topic, body)})
+        if self._first_comment(pull, topic):
+            return
+        path, text = f"/issues/{_number(pull)}/comments", marks.comment_on(topic, body)
+        posted = self._api.rest("POST", path, WRITE_PULLS, body={"body": text}).data
+        # GitHub has no conditional write. Of two workers that both posted, the later gives way.
+        if self._first_comment(pull, topic) not in (None, posted["node_id"]):
+            self._api.rest("DELETE", f"/issues/comments/{posted['id']}", WRITE_PULLS, expect=[404])
 
     def withdraw(self, pull: PullRequest) -> None:
         """If a person closed it first, that refusal stands."""
@@ -95,6 +97,13 @@ class Publishing:
         if current["state"] == "OPEN":
             stamp = as_pull(current, self._authors).stamp
             self._change(pull, state="closed", body=marks.as_withdrawn(current["body"], stamp))
+
+    def _first_comment(self, pull: PullRequest, topic: str) -> str | None:
+        current = conversation(self._api, _number(pull))
+        comments = all_comments(self._api, current)
+        return next(
+            (c["id"] for c in comments if self._authors.our_topic(c, current) == topic), None
+        )
 
     def _create(self, asked: Json) -> Answer:
         body = {**asked, "draft": self._has_drafts}

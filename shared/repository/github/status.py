@@ -19,7 +19,7 @@ from shared.repository.github.pulls import (
 from shared.repository.github.reverts import was_reverted
 from shared.repository.github.transport import Json
 
-_COMMENTS = f"{MORE} nodes {{ body createdAt viewerDidAuthor {AUTHOR} }}"
+_COMMENTS = f"{MORE} nodes {{ id body createdAt viewerDidAuthor {AUTHOR} }}"
 _SIGNED_COMMIT = f"{COMMIT} author {{ name }} committer {{ name }}"
 _STATUS = f"""
 query($owner: String!, $name: String!, $branch: String!, $ref: String!, $after: String) {{

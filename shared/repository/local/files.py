@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from shared.contracts.context import SourceFile, Suspect
+from shared.faults import ServiceFault
 from shared.input_limits import MB
 from shared.repository.local.git import Git
 from shared.repository.names import require_tree_paths
@@ -22,7 +23,8 @@ def list_files(git: Git, commit: str) -> Iterator[tuple[bytes, Entry]]:
         facts, path = record.split(b"\t", 1)
         mode, kind, sha, size = facts.decode().split()
         if kind == "blob":
-            yield path, Entry(mode, int(size), sha)
+            # A partial copy lacks some blobs, and git then has no size to give.
+            yield path, Entry(mode, int(size) if size.isdigit() else 0, sha)
 
 
 def read_blobs(git: Git, names: Sequence[str]) -> list[bytes | None]:
@@ -67,7 +69,9 @@ def export_files(git: Git, commit: str, folder: Path) -> None:
     for batch in _batches(files):
         contents = read_blobs(git, [files[path].sha for path in batch])
         for path, content in zip(batch, contents, strict=True):
-            _write_file(folder / path, files[path].mode, content or b"")
+            if content is None:
+                raise ServiceFault(f"{git.folder} is a partial copy that lacks {path!r}")
+            _write_file(folder / path, files[path].mode, content)
 
 
 def _batches(files: Mapping[str, Entry]) -> Iterator[list[str]]:

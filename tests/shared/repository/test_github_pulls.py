@@ -187,3 +187,16 @@ def test_a_squashed_revert_button_is_recognised(shop, writer, message):
     assert not writer.pull_status(BRANCH, None).reverted
     shop.push("main", {"src/app.py": APP + "# more\n"}, message)
     assert writer.pull_status(BRANCH, None).reverted
+
+
+def test_of_two_workers_that_comment_at_once_only_the_first_comment_stays(github, shop, writer):
+    pull, hosted = publish(writer), shop.pull(BRANCH)
+    theirs = marks.comment_on("ci", "First")
+
+    def overtake(request):
+        if request.write and request.path.endswith("/comments"):
+            shop.comment(hosted, theirs, by="token-owner")
+
+    github.chaos = overtake
+    writer.comment_once(pull, "ci", "Second")
+    assert [comment.body for comment in hosted.comments] == [theirs]

@@ -135,3 +135,13 @@ def test_export_writes_the_exact_files(folder, tmp_path):
     assert {path: (out / path).read_bytes().decode() for path in FILES} == FILES
     assert (out / "link").readlink() == Path("src/app.py")
     assert os.access(out / "run.sh", os.X_OK) and not os.access(out / "README.md", os.X_OK)
+
+
+def test_a_copy_that_lacks_a_blob_is_read_without_it_but_not_exported(folder, tmp_path):
+    head, blob = git(folder, "rev-parse", "HEAD", "HEAD:README.md").split()
+    (folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    repository = LocalRepository(folder)
+    assert repository.tree(head).keys() == FILES.keys()
+    assert list(repository.read([(head, path) for path in FILES])) == [(head, "src/app.py")]
+    with pytest.raises(ServiceFault, match=r"lacks 'README\.md'"):
+        repository.export(head, tmp_path / "out")

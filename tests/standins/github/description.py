@@ -49,10 +49,10 @@ def _validate(schema, value, what):
 def _completed(schema, value):
     """`value` with a placeholder for each required field that it lacks. Unknown fields raise."""
     schema = _follow(schema)
-    if choices := schema.get("anyOf") or schema.get("oneOf"):
+    if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         schema = _follow(choices[0])
     if value is ...:
-        if schema.get("nullable"):
+        if schema.get("nullable") and "type" in schema:
             return None
         value = schema["enum"][0] if "enum" in schema else PLACEHOLDERS.get(schema.get("type"), {})
     if isinstance(value, list):

@@ -167,6 +167,7 @@ class PullRequest(Node):
     def _comment(self, comment):
         remarks = [{"path": path, "body": body} for path, body in comment.remarks.items()]
         return authored(self.repo, comment.author) | {
+            "id": f"comment-{comment.id}",
             "body": comment.body,
             "createdAt": stamp(comment.at),
             "viewerDidAuthor": comment.author == self.grant.login,

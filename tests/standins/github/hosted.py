@@ -1,5 +1,6 @@
 """One hosted repository, and what the team can do to it."""
 
+import itertools
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cache, wraps
@@ -18,6 +19,7 @@ class Comment:
     at: datetime
     remarks: dict = field(default_factory=dict)
     """A review's comments, by path."""
+    id: int = field(default_factory=itertools.count(1).__next__)
 
 
 @dataclass

@@ -238,8 +238,16 @@ def add_labels(call, issue_number):
 @route("POST", "/issues/{issue_number}/comments", "pull_requests", 201)
 def create_comment(call, issue_number):
     check_lengths(call.body)
-    call.repo.comment(call.pull(issue_number), call.body["body"], by=call.grant.login)
-    return {"body": call.body["body"]}
+    pull = call.pull(issue_number)
+    call.repo.comment(pull, call.body["body"], by=call.grant.login)
+    return {"id": pull.comments[-1].id, "node_id": f"comment-{pull.comments[-1].id}", **call.body}
+
+
+@route("DELETE", "/issues/comments/{comment_id}", "pull_requests", 204)
+def delete_comment(call, comment_id):
+    for pull in call.repo.pulls:
+        pull.comments = [comment for comment in pull.comments if comment.id != int(comment_id)]
+    return ""
 
 
 @route("GET", "/actions/runs", "actions")
