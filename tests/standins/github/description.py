@@ -49,10 +49,13 @@ def _validate(schema, value, what):
 def _completed(schema, value):
     """`value` with a placeholder for each required field that it lacks. Unknown fields raise."""
     schema = _follow(schema)
-    if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
         schema = _follow(choices[0])
+    if value is ... and "allOf" in schema:
+        parts = [_completed(part, {}) for part in schema["allOf"]]
+        return {key: item for part in parts for key, item in part.items()}
     if value is ...:
-        if schema.get("nullable") and "type" in schema:
+        if schema.get("nullable"):
             return None
         value = schema["enum"][0] if "enum" in schema else PLACEHOLDERS.get(schema.get("type"), {})
     if isinstance(value, list):
