@@ -1,7 +1,8 @@
 """The policy: what may be written, worked out again from collect's context and the true files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from phases.publish.job import Job, Rejected
@@ -11,8 +12,11 @@ from shared.contracts.analysis import CheckedFix
 from shared.contracts.checks import Check
 from shared.contracts.context import Context, SourceFile
 from shared.contracts.messages import Rejection
+from shared.ledger.records import FixRecord
 from shared.repository.protocol import Entry, Repository
 from shared.secrets.masks import MaskError, mask, unmask
+
+Tree = Mapping[str, Entry]
 
 EXECUTED_CHECKS = ("build", "tests", "regression_test")
 """Those that run the fix, which publish never does."""
@@ -52,11 +56,6 @@ def judge(job: Job, withheld: Withheld, *, same_process: bool) -> Change:
     own = assessment.checked
     if failed := [check for check in own.checks if check.result == "failed"]:
         raise _against_policy(f"the {failed[0].name} check failed: {failed[0].detail}")
-    if assessment.unchanged:
-        raise _against_policy("the fix changes nothing")
-    if (own.holds or job.fix.held) and not job.fix.approved:
-        reason = "; ".join(own.holds) or "the fix needs a person's approval"
-        raise Rejected(Rejection(code="held", reason=reason))
     slot = job.context.regression_slot(own.fix)
     test_path = slot.path if slot and own.fix.regression_test else None
     checked = _with_executed_checks(own, claimed if same_process else None)
@@ -65,10 +64,17 @@ def judge(job: Job, withheld: Withheld, *, same_process: bool) -> Change:
     return Change(job.context, checked, assessment.files, test_path)
 
 
+def require_approval(change: Change, fix: FixRecord) -> None:
+    holds = change.checked.holds
+    if (holds or fix.held) and not fix.approved:
+        reason = "; ".join(holds) or "the fix needs a person's approval"
+        raise Rejected(Rejection(code="held", reason=reason))
+
+
 def true_files(change: Change, repository: Repository) -> dict[str, SourceFile]:
     """What to commit: the secrets back in place, and the modes that the tree has."""
     commit = change.context.commit
-    tree = repository.tree(commit)
+    tree = _base_tree(repository.tree, commit)
     edited = [path for path in change.files if path != change.test_path]
     originals = repository.read([(commit, path) for path in edited])
     files = {}
@@ -86,6 +92,22 @@ def true_files(change: Change, repository: Repository) -> dict[str, SourceFile]:
     return files
 
 
+def is_on(
+    head: str, change: Change, files: Mapping[str, SourceFile], repository: Repository
+) -> bool:
+    """Whether the tree at `head` is exactly this fix. Two workers' commits differ in date."""
+    before, after = _base_tree(repository.tree, change.context.commit), repository.tree(head)
+    changed = {path for path in {*before, *after} if before.get(path) != after.get(path)}
+    wanted = {(head, path): file.content for path, file in files.items()}
+    return changed == files.keys() and repository.read(list(wanted)) == wanted
+
+
+# The fixes of a batch come one after another and share a commit, whose tree can be very large.
+@lru_cache(maxsize=1)
+def _base_tree(read: Callable[[str], Tree], commit: str) -> Tree:
+    return read(commit)
+
+
 def _with_executed_checks(own: CheckedFix, claimed: CheckedFix | None) -> CheckedFix:
     names = EXECUTED_CHECKS if own.fix.regression_test else EXECUTED_CHECKS[:2]
     if claimed is None:
@@ -99,7 +121,7 @@ def _with_executed_checks(own: CheckedFix, claimed: CheckedFix | None) -> Checke
     return own.but(checks=(*own.checks, *checks), proof=proof)
 
 
-def _require_free(path: str, tree: Mapping[str, Entry]) -> None:
+def _require_free(path: str, tree: Tree) -> None:
     """Writing there would otherwise replace a file, a symlink or a whole folder."""
     above = (str(parent) for parent in PurePosixPath(path).parents)
     below = (other for other in tree if other.startswith(f"{path}/"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from phases.publish.change import Change, judge, true_files
+from phases.publish.change import Change, is_on, judge, require_approval, true_files
 from phases.publish.job import Job, Rejected
 from phases.publish.text.body import render_adopted_body, render_body, render_comment
 from phases.publish.text.commit import adopted_title, render_commit_message, render_title
@@ -52,8 +52,7 @@ class Publisher:
     def _open(self, status: PullStatus | None) -> PullRequest:
         if status and status.pull.state != "missing":
             return self._settle(self._require_ours(status.pull))
-        change = self._judge()
-        files = true_files(change, self._repository)
+        change, files = self._permitted()
         own = None
         if status is None:
             own = self._commit(change, files, parent=change.context.commit)
@@ -66,7 +65,7 @@ class Publisher:
             return self._settle(self._require_ours(status.pull))
         if status and status.pull.head != own:
             self._require_ours(status.pull)
-            if not self._holds(status.pull.head, change, files):
+            if not is_on(status.pull.head, change, files, self._repository):
                 self.warnings.append(f"{self._branch} already held another commit, which was kept")
                 return self._adopt(status)
         title, body = render_title(self._story, change), render_body(self._story, change)
@@ -81,26 +80,29 @@ class Publisher:
         return self._open_pull(title, render_adopted_body(self._story, message))
 
     def _amend(self, status: PullStatus | None) -> PullRequest:
-        status = self._require_open(status)
-        change = self._judge()
-        files = true_files(change, self._repository)
-        if status.foreign_commits:
-            raise self._moved("a person has committed to it")
-        if not self._holds(status.pull.head, change, files):
-            if self._fix.pull is None or status.pull.head != self._fix.pull.head:
-                raise self._moved("it is no longer at the commit that was pushed last")
-            commit = self._commit(change, files, parent=status.pull.head)
-            if self._repository.advance_branch(self._branch, commit):
-                status = status.but(pull=status.pull.but(head=commit))
-            else:
-                status = self._require_open(self._look())
-                if status.foreign_commits or not self._holds(status.pull.head, change, files):
-                    raise self._moved("it was changed or checked out during the repair")
-        self.pull = status.pull
+        pull = self._require_only_ours(status)
+        change, files = self._permitted()
+        if not is_on(pull.head, change, files, self._repository):
+            pull = self._advance(pull, change, files)
+        self.pull = pull
         # The verdict in the record is that of the commit before.
         body = render_body(self._story, change, ci=None)
-        self._repository.update_pull(status.pull, body=body, stamp=self._fix.stamp)
-        return self._comment(status)
+        self._repository.update_pull(pull, body=body, stamp=self._fix.stamp)
+        return self._say(pull)
+
+    def _advance(
+        self, pull: PullRequest, change: Change, files: Mapping[str, SourceFile]
+    ) -> PullRequest:
+        if self._fix.pull is None or pull.head != self._fix.pull.head:
+            raise self._moved("it is no longer at the commit that was pushed last")
+        commit = self._commit(change, files, parent=pull.head)
+        if self._repository.advance_branch(self._branch, commit):
+            return pull.but(head=commit)
+        # Another worker may have won with the same repair.
+        pull = self._require_only_ours(self._look())
+        if not is_on(pull.head, change, files, self._repository):
+            raise self._moved("it was changed or checked out during the repair")
+        return pull
 
     def _update(self, status: PullStatus | None) -> PullRequest:
         status = self._require_open(status)
@@ -111,12 +113,16 @@ class Publisher:
                 self.warnings.append(f"the body was not updated: {error}")
             else:
                 self._repository.update_pull(status.pull, body=body, stamp=self._fix.stamp)
-        return self._comment(status)
+        return self._say(status.pull)
 
     def _comment(self, status: PullStatus | None) -> PullRequest:
         pull = self._require_present(status).pull
         if pull.state == "missing":
             raise _not_open(f"{self._branch} has no pull request")
+        return self._say(pull)
+
+    def _say(self, pull: PullRequest) -> PullRequest:
+        """Any order may carry a comment."""
         order = self._job.order
         if order.topic:
             self._repository.comment_once(pull, order.topic, render_comment(self._story, order))
@@ -125,9 +131,7 @@ class Publisher:
     def _withdraw(self, status: PullStatus | None) -> PullRequest:
         if status and status.pull.withdrawn and status.pull.state == "closed":
             return status.pull
-        if self._require_open(status).foreign_commits:
-            raise self._moved("a person has committed to it")
-        pull = self._comment(status)
+        pull = self._say(self._require_only_ours(status))
         self._repository.withdraw(pull)
         self.pull = pull.but(state="closed", withdrawn=True)
         return self.pull
@@ -146,7 +150,7 @@ class Publisher:
         if self._target.labels:
             with self._side_step("the labels could not be added"):
                 self._repository.add_labels(pull, self._target.labels)
-        return self._comment(PullStatus(pull=pull))
+        return self._say(pull)
 
     def _mark_ready(self, pull: PullRequest) -> None:
         if pull.draft:
@@ -171,6 +175,11 @@ class Publisher:
     def _judge(self) -> Change:
         return judge(self._job, self._story.withheld, same_process=self._same_process)
 
+    def _permitted(self) -> tuple[Change, dict[str, SourceFile]]:
+        change = self._judge()
+        require_approval(change, self._fix)
+        return change, true_files(change, self._repository)
+
     def _commit(self, change: Change, files: Mapping[str, SourceFile], *, parent: str) -> str:
         return self._repository.commit(
             onto=change.context.commit,
@@ -179,13 +188,6 @@ class Publisher:
             message=render_commit_message(self._story, change),
             stamp=self._fix.stamp,
         )
-
-    def _holds(self, head: str, change: Change, files: Mapping[str, SourceFile]) -> bool:
-        """Whether the tree at `head` is exactly this fix. Two workers' commits differ in date."""
-        before, after = self._repository.tree(change.context.commit), self._repository.tree(head)
-        changed = {path for path in {*before, *after} if before.get(path) != after.get(path)}
-        wanted = {(head, path): file.content for path, file in files.items()}
-        return changed == files.keys() and self._repository.read(list(wanted)) == wanted
 
     def _require_ours(self, pull: PullRequest) -> PullRequest:
         own, found = self._fix.stamp, pull.stamp
@@ -203,6 +205,12 @@ class Publisher:
         if status.pull.state != "open":
             raise _not_open(f"the pull request of {self._branch} is {status.pull.state}")
         return status
+
+    def _require_only_ours(self, status: PullStatus | None) -> PullRequest:
+        status = self._require_open(status)
+        if status.foreign_commits:
+            raise self._moved("a person has committed to it")
+        return status.pull
 
     def _moved(self, why: str) -> Rejected:
         reason = f"{self._branch} was left alone: {why}"

@@ -34,7 +34,7 @@ def render_body(story: Story, change: Change, ci: CiVerdict | None = None) -> st
 
 def render_adopted_body(story: Story, message: str) -> str:
     paragraphs = message.split("\n\n")[1 : PARAGRAPHS_SHOWN + 1]
-    said = (_paragraph(story, p) for p in paragraphs if not p.startswith("Tracemend-"))
+    said = (_paragraph(story, p) for p in paragraphs if not p.startswith("Tracemend-Fingerprints:"))
     return _join(
         _section("What failed", _failures(story, None)),
         _section("From the commit message", ["\n\n".join(said)]),
@@ -85,7 +85,8 @@ def _place(incident: Incident, context: Context | None) -> str:
     shown = context.incident(incident.fingerprint) if context else None
     if context is None or shown is None:
         own = (f.function for f in incident.trace.frames if f.function and not f.library)
-        return f" in {code(name(function))}" if (function := next(own, "")) else ""
+        function = next(own, "")
+        return f" in {code(name(function))}" if function else ""
     site = shown.site
     region = next((region.name for region in context.regions if region.id == site.region), "")
     file = code(name(site.path) + (f":{site.line}" if site.line else ""))

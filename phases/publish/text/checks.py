@@ -10,6 +10,8 @@ from shared.contracts.analysis import CheckedFix
 from shared.contracts.checks import Check, CiOutcome, CiVerdict, Result
 
 CI_JOBS_SHOWN = 12
+LIMITED_REACH = ("imports", "references", *EXECUTED_CHECKS)
+"""A pass of these means little without its detail."""
 
 RESULTS: dict[Result, str] = {"passed": "Passed", "failed": "Failed", "not_run": "Not run"}
 CI_OUTCOMES: dict[CiOutcome, str] = {
@@ -50,7 +52,7 @@ def _by_result(story: Story, checks: Iterable[Check]) -> Iterator[str]:
     """Checks with the same result and reason share a line."""
     groups: dict[tuple[Result, str], list[str]] = defaultdict(list)
     for check in checks:
-        explained = check.result != "passed" or check.name in EXECUTED_CHECKS
+        explained = check.result != "passed" or check.name in LIMITED_REACH
         detail = prose(story.words(check.detail)).removesuffix(".") if explained else ""
         groups[check.result, detail].append(prose(name(check.name.replace("_", " "))))
     for result, label in RESULTS.items():

@@ -9,7 +9,9 @@ import re
 import unicodedata
 
 _INVISIBLE = frozenset({"Cc", "Cf", "Cs", "Co", "Cn"})
-_SKIP_CI = re.compile(r"\[([^\[\]]{0,30}(?:skip|no[ _-]?ci)[^\[\]]{0,30})\]", re.IGNORECASE)
+_SKIP_CI = re.compile(
+    r"\[( ?(?:skip[ _-]\w[\w -]{0,20}|\w{1,20}[ _-]skip|no[ _-]?ci) ?)\]", re.IGNORECASE
+)
 _BREAKS = tuple(
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -27,7 +29,8 @@ _BREAKS = tuple(
 )
 _CODE_SPAN = re.compile(r"`([^`]+)`")
 _BACKTICKS = re.compile(r"`+")
-_MARKUP = re.compile(r"[\\*_\[\]<>&|~#$]|^[-+=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\*_\[\]<>&|~#$]|^[-+=]")
+_LIST_NUMBER = re.compile(r"^(\d{1,9})([.)])(?= |$)")
 
 
 def visible(text: str) -> str:
@@ -54,10 +57,11 @@ def shorten(line: str, characters: int) -> str:
 def prose(line: str) -> str:
     """Markdown in which only the code spans have any effect."""
     pieces = _CODE_SPAN.split(line)
-    return "".join(
+    escaped = "".join(
         f"`{piece}`" if index % 2 else _MARKUP.sub(r"\\\g<0>", piece.replace("`", "'"))
         for index, piece in enumerate(pieces)
     )
+    return _LIST_NUMBER.sub(r"\1\\\2", escaped)
 
 
 def code(line: str) -> str:

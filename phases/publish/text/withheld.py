@@ -14,6 +14,8 @@ PHRASE_WORDS = 4
 
 _WORD = re.compile(r"\w+")
 _QUOTED = re.compile(r"""(?<!\w)['"\u2018\u201c«]([^'"\u2019\u201d»\n]{1,200})""")
+# .NET's argument exceptions end with a name from the code.
+_PARAMETER = re.compile(r"\(Parameter '\w+'\)")
 # These hold no data, and they are also the plain way to describe the bug.
 _STOCK_MESSAGE = re.compile(
     r"(?:(?:float |integer )?(?:division|modulo)(?: or modulo)? by zero|/ by zero"
@@ -67,7 +69,7 @@ def withhold(incidents: Sequence[Incident], context: Context | None) -> Withheld
         length = min(PHRASE_WORDS, len(words))
         if length > 1:
             phrases.update(phrase for _, phrase in _phrases(words) if len(phrase) == length)
-        values = words if length == 1 else _values(message)
+        values = words if length == 1 else _values(_PARAMETER.sub("", message))
         phrases.update((value,) for value in values if len(value) > 2 and value not in public)
     return Withheld(frozenset(phrases), everything=True)
 
@@ -94,7 +96,7 @@ def _messages(incidents: Sequence[Incident], context: Context | None) -> Iterato
 
 
 def _public_texts(incidents: Sequence[Incident], context: Context | None) -> Iterator[str]:
-    yield "None NoneType null undefined"
+    yield "None NoneType null undefined str int float bool list dict tuple bytes string object"
     for incident in incidents:
         yield from (thrown.type for thrown in incident.trace.chain)
     if context:
