@@ -26,9 +26,10 @@ CLASSIC_NAMES = {
 
 def raw_details(trace):
     """What an OpenTelemetry exporter makes of a trace: one entry, for the outermost exception."""
-    headers = re.findall(r"^(?:Unhandled exception\. )?([\w.$+]+)(?:: (.*))?$", trace, re.MULTILINE)
-    headers = headers[::-1] if "Traceback (most recent call last)" in trace else headers
-    kind, message = headers[0] if headers else ("", "")
+    error = r"([\w.$+]+)(?:: (.*))?$"
+    in_python = re.findall(rf"^  File .*\n(?:    .*\n)*{error}", trace, re.MULTILINE)
+    elsewhere = re.findall(rf"^(?:Unhandled exception\. )?{error}", trace, re.MULTILINE)
+    kind, message = [*in_python[::-1], *elsewhere, ("", "")][0]
     return [{"id": "1", "outerId": "0", "type": kind, "message": message, "rawStack": trace}]
 
 

@@ -14,9 +14,9 @@ _TOP_LIBRARY_FRAMES = 8
 _OVERFLOWS = ("RecursionError", "StackOverflowError", "StackOverflowException", "RangeError")
 
 # Frameworks prescribe these file names, so only the folder tells two such files apart.
-_CONVENTIONAL_FILES = ("__init__", "index", "views", "models", "serializers", "route", "page")
+_CONVENTIONAL_FILES = ("index", "views", "models", "serializers", "route", "page")
 _DEPLOYMENT_FOLDER = re.compile(
-    r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|\D*+\d(?s:.*)"
+    r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|\D*+\d\D*+\d(?s:.*)"
 )
 _CONTENT_HASH = re.compile(r"[.-](?=[A-Za-z]*+\d)[A-Za-z\d]{8,}+(?=\.|$)")
 _NUMBERED = re.compile(r"^(lambda_method|_callee|.*\.GeneratedMethodAccessor)\d++|[$_]\d++$")
@@ -76,6 +76,5 @@ def _identity(
 def _module(file: str) -> str:
     *_, folder, name = ["", *file.partition("?")[0].replace("\\", "/").split("/")]
     stem = _CONTENT_HASH.sub("", name.rpartition(".")[0] or name)
-    if stem in _CONVENTIONAL_FILES and not _DEPLOYMENT_FOLDER.fullmatch(folder):
-        return f"{folder}/{stem}"
-    return stem
+    conventional = stem in _CONVENTIONAL_FILES and not _DEPLOYMENT_FOLDER.fullmatch(folder)
+    return f"{folder}/{stem}" if conventional or stem == "__init__" else stem

@@ -7,9 +7,16 @@ from dataclasses import dataclass
 from phases.collect.stacks.drafts import Draft, short_type
 from phases.collect.stacks.lines import LONGEST_FRAME, Lines, indent, is_gap, starts_log_entry
 
+FRAME_WORDS = (
+    *("at", "bei", "à", "en", "in", "em", "bij", "vid", "ved", "kohteessa", "w", "v", "в"),
+    *("konum:", "場所", "在", "於", "위치:"),
+)
+"""The word that opens a frame, in the languages that .NET is translated into."""
+
 # A name, perhaps with type arguments and an error code, then a colon or the end of the line.
 _NAMED = re.compile(
-    r"(?<![\w.$+`])(?P<type>[^\W\d][\w.$+`]*+)(?:\[[^\s\[\]]{1,200}+\])?"
+    r"(?<![\w.$+`])(?P<dom>DOMException \[)?(?P<type>[^\W\d][\w.$+`]*+)"
+    r"(?(dom)\]|(?:\[[^\s\[\]]{1,200}+\])?)"
     r"(?: \((?:0x)?[\dA-Fa-f]{1,10}+\)| \[\w{1,80}+\])?(?: ?:(?: |$)|$|(?=' ))"
 )
 _ENDINGS = ("Exception", "Error", "Throwable", "Fault", "Failure")
@@ -90,10 +97,3 @@ def distance_to_frame(lines: Lines, within: int = _STRAY_LINES) -> int:
 
 def _is_localized(line: str) -> bool:
     return line.lstrip().startswith(tuple(f"{word} " for word in FRAME_WORDS)) and "(" in line
-
-
-FRAME_WORDS = (
-    *("at", "bei", "à", "en", "in", "em", "bij", "vid", "ved", "kohteessa", "w", "v", "в"),
-    *("konum:", "場所", "在", "於", "위치:"),
-)
-"""The word that opens a frame, in the languages that .NET is translated into."""

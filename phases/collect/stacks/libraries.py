@@ -64,11 +64,11 @@ _LIBRARY_PACKAGES = {
 }
 _PACKAGE = re.compile(r"/(?:site-packages|dist-packages|node_modules)/(?=([^/]++))")
 _PYTHON_RUNTIME = re.compile(
-    r"^/<|/lib(?:64)?/python[\d.]++t?/|/python[\d.]*+/(?:[\d.]++/x\d\d/)?lib/"
+    r"^/<|/lib(?:64)?/python[\d.]++t?/|/python(?:\d++|/[\d.]++/x\d\d)/lib/"
     r"|/azure-functions-host/|/azure_functions_(?:worker|runtime)/",
     re.IGNORECASE,
 )
-_LAUNCHER = re.compile(r"/(?:bin/[^/.]++|bin/\.[^/]++|Scripts/[^/]++(?:/__main__\.py)?)$")
+_LAUNCHER = re.compile(r"/bin/\.?[^/.]++$|\.exe/__main__\.py$|-script\.py$")
 _NODE_RUNTIME = re.compile(
     r"^/(?:node:|internal/|native$|<anonymous>$)|/azure-functions-host/|/worker-bundle\.js$"
     r"|^/(?:node|events|module|timers|net|fs|vm|domain|_\w++)\.js$"

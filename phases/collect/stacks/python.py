@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from phases.collect.stacks.drafts import Draft, finish, refuse_past_limits
 from phases.collect.stacks.libraries import is_library
@@ -92,6 +93,7 @@ def _read_exception(lines: Lines) -> Draft:
 
 
 def _take_source(lines: Lines, margin: int) -> str:
+    _skip_blank(lines)
     line = lines.peek() or ""
     # Pasting can lose the indentation.
     quoted = indent(line) > margin or (indent(line) == margin == 0 and not starts_log_entry(line))
@@ -127,19 +129,28 @@ def _is_interruption(lines: Lines, margin: int | None) -> bool:
 
 
 def _take_message(lines: Lines) -> list[str]:
-    """A message's further lines are certain only where the chain or the text ends after them."""
+    """A message's further lines. Those right above another trace are left to that trace."""
     more: list[str] = []
     for offset in range(_MESSAGE_LINES):
         line = lines.peek(offset)
-        if line is None or line.strip().startswith(_CHAINING):
+        if line is not None and line.strip().startswith(_CHAINING):
             lines.take(offset)
             return more
-        if starts_log_entry(line) or line.endswith(TRACEBACK) or frame(line):
-            break
-        if line.lstrip().startswith("at ") and line[0].isspace():
+        if line is None or starts_log_entry(line) or line.startswith("```"):
+            more = list(takewhile(str.strip, more))
+            lines.take(len(more))
+            return more
+        if _belongs_to_another_trace(line):
             break
         more.append(line)
     return []
+
+
+def _belongs_to_another_trace(line: str) -> bool:
+    error = error_line(line)
+    if error and error.type.endswith(_ERROR_ENDINGS):
+        return True
+    return line.endswith(TRACEBACK) or line.lstrip().startswith(('File "', "at "))
 
 
 def _skip_to_next_in_chain(lines: Lines) -> bool:

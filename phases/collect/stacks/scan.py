@@ -7,17 +7,20 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from phases.collect.stacks import dotnet, java, node, python
 from phases.collect.stacks.drafts import UNKNOWN_TYPE
 from phases.collect.stacks.functions_host import unwrap
-from phases.collect.stacks.headers import FRAME_WORDS
+from phases.collect.stacks.headers import FRAME_WORDS, names_exception
 from phases.collect.stacks.lines import LONGEST_FRAME, LONGEST_PREFIX, Lines, refuse_long_trace
 from shared.contracts.events import Trace
 
 Reader = Callable[[Sequence[str], Lines], Trace]
 
 _LEAD_LINES = 200
+_LEAD_WIDTH = 32_768
 _WORDS = "|".join(FRAME_WORDS)
 _FRAME_START = re.compile(rf'(?:^ ?|\s\s|\t|[\]:|>] )((?:{_WORDS}) |File ")')
 _COLOURS = re.compile(r"\x1b\[[\d;]{0,20}+m")
-_JOINED_FRAME = re.compile(r"(?<=\S)(?= {3,8}at \S| ?\tat \S| {3,4}--- End of )")
+_JOINED_FRAME = re.compile(
+    r"(?<=\S)(?= {3,8}at \S| ?\tat \S| {3,4}--- End of |\t\.\.\. \d|Caused by: )"
+)
 
 
 def find_traces(source: Iterable[str]) -> Iterator[Trace]:
@@ -27,13 +30,14 @@ def find_traces(source: Iterable[str]) -> Iterator[Trace]:
     while (line := lines.peek()) is not None:
         start = _trace_start(line, lines)
         if start is None:
-            lead.append(line[: 8 * LONGEST_FRAME])
+            lead.append(line)
             lines.take()
             continue
         reader, prefix = start
         before = lines.number
         lines.begin_trace(prefix)
-        trace = reader([lines.unprefixed(above) for above in lead], lines)
+        refuse_long_trace(len(lead[-1]) if lead else 0)
+        trace = reader([lines.unprefixed(above[:_LEAD_WIDTH]) for above in lead], lines)
         lines.end_trace()
         lead.clear()
         if lines.number == before:
@@ -79,6 +83,8 @@ def _trace_start(line: str, lines: Lines) -> tuple[Reader, str] | None:
     if start is None or len(line) > LONGEST_FRAME:
         return None
     prefix, text = line[: start.start(1)], line[start.start(1) :]
+    if names_exception(prefix) and not (lines.peek(1) or "").startswith(prefix[:-1]):
+        return None  # A message that ends like a frame.
     for runtime in (python, node, java, dotnet):
         if runtime.frame(text):
             return runtime.read, prefix

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from phases.collect.telemetry.rows import ROW_CHARACTERS, column_of
+from phases.collect.telemetry.rows import ROW_CHARACTERS, PlacedRow, column_of
 from shared.faults import BadInput
 
 _TITLE_LINES = 30
@@ -21,7 +21,9 @@ class Header:
 
 def find_header(lines: Iterable[str]) -> Header | None:
     for number, line in enumerate(islice(lines, _TITLE_LINES), 1):
-        for delimiter in ",;\t|" if len(line) < _LONGEST_HEADER else "":
+        if len(line) > _LONGEST_HEADER or '":' in line:
+            continue
+        for delimiter in ",;\t|":
             headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             columns = {found[0] for heading in headings if (found := column_of(heading))}
             if len(columns) > 1 and ("details" in columns or 4 * len(columns) >= len(headings)):
@@ -29,11 +31,10 @@ def find_header(lines: Iterable[str]) -> Header | None:
     return None
 
 
-def csv_rows(lines: Iterable[str], header: Header) -> Iterator[tuple[str, dict[str, object]]]:
-    """Each row with its place in the file."""
+def csv_rows(lines: Iterable[str], header: Header) -> Iterator[PlacedRow]:
     csv.field_size_limit(max(csv.field_size_limit(), ROW_CHARACTERS))
     body = islice(lines, header.line, None)
-    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True)
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     start = header.line + 1
     try:
         for cells in reader:
@@ -43,4 +44,4 @@ def csv_rows(lines: Iterable[str], header: Header) -> Iterator[tuple[str, dict[s
             if cells != header.headings and any(cell.strip() for cell in cells):
                 yield place, dict(zip(header.headings, cells, strict=False))
     except csv.Error as error:
-        raise BadInput(f"line {start}: {error}; is a quote missing?") from None
+        raise BadInput(f"line {start}: {error}; is a quote missing, or the file cut off?") from None

@@ -4,18 +4,26 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
+from itertools import groupby
 from typing import TextIO
 
-import orjson
 from charset_normalizer import from_bytes
 
 from phases.collect.incidents.compact import safe_text, safe_version
 from phases.collect.incidents.tally import Events, tally
 from phases.collect.stacks.scan import find_traces
 from phases.collect.telemetry.csv_rows import csv_rows, find_header
-from phases.collect.telemetry.json_rows import json_rows, refuse_deep
+from phases.collect.telemetry.json_lines import json_line
+from phases.collect.telemetry.json_rows import json_rows
 from phases.collect.telemetry.protocol import Reading, Window
-from phases.collect.telemetry.rows import ROW_CHARACTERS, Row, read_row, standard_row, text_in
+from phases.collect.telemetry.rows import (
+    ROW_CHARACTERS,
+    PlacedRow,
+    Row,
+    read_row,
+    standard_row,
+    text_in,
+)
 from phases.collect.telemetry.times import TimeReader
 from shared import input_limits
 from shared.contracts.events import Incident
@@ -75,9 +83,9 @@ class _Export:
             raise BadInput("this is not a text file: unpack it, or save the workbook as CSV")
         if _JSON_DOCUMENT.match(start):
             self._stream.seek(0)
-            return self._table(json_rows(self._stream))
+            return self._checked(tally(self._events(json_rows(self._stream))))
         if header := find_header(self._lines()):
-            return self._table(csv_rows(self._lines(), header))
+            return self._checked(tally(self._events(csv_rows(self._lines(), header))))
         incidents = self._checked(tally(self._log_events()))
         if not incidents:
             raise BadInput(
@@ -93,43 +101,33 @@ class _Export:
                 raise BadInput(f"line {number} is longer than {ROW_CHARACTERS:,} characters")
             yield line
 
-    def _table(self, rows: Iterable[tuple[str, Mapping[str, object]]]) -> tuple[Incident, ...]:
-        events = (self._row_events(place, raw) for place, raw in rows)
-        return self._checked(tally(filter(None, events)))
-
     def _checked(self, incidents: tuple[Incident, ...]) -> tuple[Incident, ...]:
         if self._has_rows and not self._has_stacks:
             raise BadInput(_NO_STACKS)
         if self._other_roles and not incidents:
             roles = safe_text(", ".join(sorted(self._other_roles)))
             raise BadInput(f"no row has the role {self._service!r}; its roles are {roles}")
+        if self._has_rows and not incidents:
+            raise BadInput("no row has an exception's type or details")
         return incidents
 
     def _log_events(self) -> Iterator[Events]:
-        """Lines of JSON are rows. The lines around them may hold traces."""
         lines = enumerate(self._lines(), 1)
-        record: list[tuple[str, Mapping[str, object]]] = []
+        records = (json_line(line, number) for number, line in lines)
+        for is_text, run in groupby(records, lambda record: isinstance(record, str)):
+            if is_text:
+                for trace in find_traces(map(str, run)):
+                    self._has_stacks = True
+                    yield Events(self._service, trace)
+            else:
+                yield from self._events(row for row in run if not isinstance(row, str))
 
-        def text_until_record() -> Iterator[str]:
-            for number, line in lines:
-                if raw := _record(line, number):
-                    record.append((f"line {number}", raw))
-                    return
-                yield line
-
-        while True:
-            for trace in find_traces(text_until_record()):
-                self._has_stacks = True
-                yield Events(self._service, trace)
-            if not record:
-                return
-            if events := self._row_events(*record.pop()):
-                yield events
+    def _events(self, rows: Iterable[PlacedRow]) -> Iterator[Events]:
+        return filter(None, (self._row_events(place, raw) for place, raw in rows))
 
     def _row_events(self, place: str, raw: Mapping[str, object]) -> Events | None:
         self._has_rows = True
         try:
-            refuse_deep(raw)
             row = standard_row(raw)
             self._has_stacks |= "details" in row or "stack" in row
             events = read_row(row, self._service, self.times) if self._is_wanted(row) else None
@@ -163,20 +161,3 @@ def _open(data: bytes) -> TextIO:
 def _ascii_offset(data: bytes) -> int:
     """A place to cut that is inside no character."""
     return next((at for at in range(_SAMPLE_BYTES, 0, -2) if data[at] < 0x80), 0)
-
-
-def _record(line: str, number: int) -> dict[str, object] | None:
-    """The line as a row, if it is a JSON object that describes an exception."""
-    if not line.lstrip("\ufeff \t").startswith('{"') and not line.startswith('{ "'):
-        return None
-    try:
-        raw: dict[str, object] = orjson.loads(line.lstrip("\ufeff").rstrip().removesuffix(","))
-    except orjson.JSONDecodeError as error:
-        if re.search(r'"(?:details|itemCount|problemId)"', line, re.IGNORECASE):
-            raise BadInput(f"line {number}: the JSON is broken or cut off ({error.msg})") from None
-        return None
-    row = standard_row(raw)
-    # An API's error body inside a message has `type` and `details` too, but none of the others.
-    is_export = ("count" in row or "role" in row or "problem" in row) and "type" in row
-    has_stack = isinstance(row.get("stack"), str) or re.search(r'(?:raw|parsed)Stack\\?"', line)
-    return raw if is_export or has_stack else None

@@ -113,7 +113,8 @@ def _fault(error: "AzureError", target: Target) -> ServiceFault:
     if status == 403:
         role = "Log Analytics Reader" if target.workspace else "Monitoring Reader"
         return ServiceFault(f"this identity needs the role {role} on {place}", needs_person=True)
-    if status == 401 or isinstance(error, ClientAuthenticationError):
+    # The client wraps a credential's refusal in an error of its own.
+    if status == 401 or isinstance(error.__context__, ClientAuthenticationError):
         cause = "Azure did not accept the login: run `az login`, or check the managed identity"
         return ServiceFault(cause, needs_person=True)
     if status == 404:

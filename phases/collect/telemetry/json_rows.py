@@ -3,15 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import TextIO
 
-from phases.collect.telemetry.rows import ROW_CHARACTERS
+from phases.collect.telemetry.rows import ROW_CHARACTERS, TOO_DEEP, PlacedRow
 from shared import input_limits
 from shared.faults import BadInput
 
 _CHUNK = 256 * input_limits.KB
 _NOT_SPACE = re.compile(r"\S")
-_TOO_DEEP = f"JSON is nested more than {input_limits.NESTING} levels deep"
 
 
 class _Reader:
@@ -66,7 +66,7 @@ class _Reader:
                     cause = f"the JSON is broken or cut off ({error.msg})"
                     raise self.refusal(cause, error.pos) from None
             except RecursionError:
-                raise self.refusal(_TOO_DEEP) from None
+                raise self.refusal(TOO_DEEP) from None
             except ValueError:
                 raise self.refusal("a number is too long") from None
 
@@ -87,35 +87,29 @@ class _Reader:
             yield key
 
 
-def json_rows(stream: TextIO) -> Iterator[tuple[str, dict[str, object]]]:
-    """Each row with its place in the file."""
+def json_rows(stream: TextIO) -> Iterator[PlacedRow]:
     for number, row in enumerate(_documents(_Reader(stream)), 1):
         if not isinstance(row, dict):
             raise BadInput(f"row {number}: a row should be a JSON object")
         yield f"row {number}", row
 
 
-def refuse_deep(value: object) -> None:
-    level = [value]
-    for _ in range(input_limits.NESTING):
-        level = [
-            inner
-            for outer in level
-            if isinstance(outer, dict | list)
-            for inner in (outer.values() if isinstance(outer, dict) else outer)
-            if isinstance(inner, dict | list)
-        ]
-        if not level:
-            return
-    raise BadInput(_TOO_DEEP)
-
-
 def _documents(reader: _Reader) -> Iterator[object]:
     while opening := reader.peek():
         if opening == "[":
-            yield from (reader.value() for _ in reader.items("[", "]"))
+            yield from _list(reader)
         else:
             yield from _object(reader)
+
+
+def _list(reader: _Reader) -> Iterator[object]:
+    """Rows, or the `details` of one row that someone has copied out of its cell."""
+    values = (reader.value() for _ in reader.items("[", "]"))
+    for value in values:
+        if isinstance(value, dict) and ("outerId" in value or "parsedStack" in value):
+            yield {"details": [value, *islice(values, input_limits.CHAINED_EXCEPTIONS)]}
+        else:
+            yield value
 
 
 def _object(reader: _Reader) -> Iterator[object]:

@@ -17,8 +17,11 @@ from shared.faults import BadInput
 
 Row = Mapping[str, object]
 """Its keys are those of `_COLUMNS`."""
+PlacedRow = tuple[str, Mapping[str, object]]
+"""Where a row stands in its file, and the row under the file's own headings."""
 
 ROW_CHARACTERS = 4 * input_limits.TRACE_CHARACTERS
+TOO_DEEP = f"JSON is nested more than {input_limits.NESTING} levels deep"
 
 # Spellings without case or punctuation, the preferred one first.
 _COLUMNS = {
@@ -105,11 +108,27 @@ def _bare_message(text: str, type_name: str) -> str:
     return (envelope_message(text) if is_envelope(text) else text).removeprefix(f"{type_name}: ")
 
 
+def refuse_deep(value: object) -> None:
+    level = [value]
+    for _ in range(input_limits.NESTING):
+        level = [
+            inner
+            for outer in level
+            if isinstance(outer, dict | list)
+            for inner in (outer.values() if isinstance(outer, dict) else outer)
+            if isinstance(inner, dict | list)
+        ]
+        if not level:
+            return
+    raise BadInput(TOO_DEEP)
+
+
 def _json_list(value: object) -> list[object]:
     """A dynamic cell comes as JSON text or decoded, and the service may have cut the text off."""
     if isinstance(value, str):
         refuse_long_trace(len(value))
         value = _decode(value)
+    refuse_deep(value)
     return value if isinstance(value, list) else [value]
 
 
@@ -123,7 +142,8 @@ def _decode(text: str) -> object:
             text.encode(errors="replace"), allow_partial="trailing-strings"
         )
     except ValueError as error:
-        raise BadInput(f"the details are not JSON ({error})") from None
+        cause = TOO_DEEP if "recursion" in str(error) else f"the details are not JSON ({error})"
+        raise BadInput(cause) from None
 
 
 def _whole_number(row: Row, column: str) -> int:
