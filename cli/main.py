@@ -20,6 +20,7 @@ COMMANDS = {
     "retry": "cli.steer",
     "ignore": "cli.steer",
     "replay": "cli.steer",
+    "query": "cli.query",
     "doctor": "cli.doctor.command",
 }
 """The module that has a function of each command's name."""
