@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Sequence
 
 from phases.collect.context.picks import ESSENTIAL, Pick
+from phases.collect.resolve.blocks import as_block, lines_of
 from phases.collect.resolve.source import Source
 from shared.code.regions import CALLABLES, block_around, imports_region
 from shared.contracts.region import Region
@@ -12,7 +13,10 @@ LIKELY_SHARE = 8 / 15
 """Of an incident's room, what is filled with picks that are not essential. Tokens cost money."""
 OTHER_IMPORTS = 0.5
 """A fix seldom needs a new import in a second file, and a repair round would show them."""
-SMALLEST_BLOCK = 200
+IMPORTS_CHARACTERS = 1_500
+"""Of a longer list only the start is shown, which is enough to add to it."""
+MOST_REGIONS = 24
+"""Each costs a heading, and a heap of scraps is hard to read."""
 
 
 class Shelf:
@@ -49,8 +53,7 @@ class Shelf:
     def add_imports(self, source: Source, room: int) -> Region | None:
         if source.language is None:
             return None
-        imports = imports_region(source.path, source.content)
-        return self.add(Pick(source, imports, 1, len(imports.text)), room)
+        return self.add(Pick(source, _imports(source), 1, IMPORTS_CHARACTERS), room)
 
 
 def pack(failing: Pick, picks: Iterable[Pick], limit: int) -> list[Region]:
@@ -65,7 +68,7 @@ def pack(failing: Pick, picks: Iterable[Pick], limit: int) -> list[Region]:
     for pick in sorted(ranked, key=lambda pick: pick.weight < ESSENTIAL):
         room = (limit if pick.weight >= ESSENTIAL else int(limit * LIKELY_SHARE)) - shelf.characters
         has_code = any(region.path == pick.source.path for region in shelf.regions)
-        if room > 0 and (has_code or pick.region.kind != "imports"):
+        if len(shelf.regions) < MOST_REGIONS and (has_code or pick.region.kind != "imports"):
             shelf.add(pick, room)
     return shelf.regions
 
@@ -76,9 +79,21 @@ def _with_imports(picks: Iterable[Pick], failing: Source) -> list[Pick]:
     best = {pick.source: pick for pick in sorted(picks, key=lambda pick: pick.rank)}
     for source, pick in best.items():
         if source.editable and source.language and source is not failing:
-            imports = imports_region(source.path, source.content)
-            picks.append(Pick(source, imports, pick.rank * OTHER_IMPORTS, len(imports.text)))
+            weight = pick.rank * OTHER_IMPORTS
+            picks.append(Pick(source, _imports(source), weight, IMPORTS_CHARACTERS))
     return picks
+
+
+def _imports(source: Source) -> Region:
+    imports = imports_region(source.path, source.content)
+    if len(imports.text) <= IMPORTS_CHARACTERS:
+        return imports
+    last = imports.first_line + imports.text.count("\n", 0, IMPORTS_CHARACTERS) - 1
+    # A line at the margin that is no closing bracket starts an import of its own.
+    while last > imports.first_line and not source.line(last + 1)[:1].isalpha():
+        last -= 1
+    start = lines_of(imports, source.content, imports.first_line, max(last, imports.first_line))
+    return start.but(id=imports.id, kind="imports", parent=imports.parent)
 
 
 def _narrowed(pick: Pick, touched: Sequence[Region]) -> Region | None:
@@ -91,31 +106,10 @@ def _narrowed(pick: Pick, touched: Sequence[Region]) -> Region | None:
         return None
     first = max([region.first_line, *(r.last_line + 1 for r in touched if r.last_line < line)])
     last = min([region.last_line, *(r.first_line - 1 for r in touched if r.first_line > line)])
-    gap = lines_of(source, region, first, last)
+    gap = lines_of(region, source.content, first, last)
     if len(gap.text) <= pick.most_characters:
         return gap if len(gap.text.split()) > 1 else None
     return block_around(gap.but(id=region.id), source.content, line, pick.most_characters)
-
-
-def lines_of(source: Source, region: Region, first: int, last: int) -> Region:
-    """Some whole lines of a region, as a block."""
-    lines = source.content[region.start_byte : region.end_byte].split(b"\n")
-    skipped, kept = first - region.first_line, last - first + 1
-    start = region.start_byte + sum(len(line) + 1 for line in lines[:skipped])
-    end = start + len(b"\n".join(lines[skipped : skipped + kept]).removesuffix(b"\r"))
-    text = "\n".join(region.text.split("\n")[skipped : skipped + kept]).removesuffix("\r")
-    return _block(region.but(first_line=first, last_line=last, text=text), start, end)
-
-
-def _block(region: Region, start: int, end: int) -> Region:
-    key = f"{region.path}:{region.first_line}:{region.text}".encode(errors="replace")
-    return region.but(
-        id=f"{region.id.rpartition('-')[0] or 'block'}-{hashlib.sha256(key).hexdigest()[:4]}",
-        kind="block",
-        parent=region.parent if region.kind == "block" else region.id,
-        start_byte=start,
-        end_byte=end,
-    )
 
 
 def merge(regions: Sequence[Region], sources: dict[str, Source]) -> dict[Region, Region]:
@@ -143,7 +137,7 @@ def _union(group: Sequence[Region], source: Source) -> Region:
     holder = next((r for r in reversed(holders) if r.kind in CALLABLES), first)
     text = source.content[first.start_byte : last.end_byte].decode(errors="replace")
     both = holder.but(first_line=first.first_line, last_line=last.last_line, text=text)
-    return _block(both, first.start_byte, last.end_byte)
+    return as_block(both, first.start_byte, last.end_byte)
 
 
 def _placed(region: Region, source: Source, others: Sequence[Region]) -> Region:

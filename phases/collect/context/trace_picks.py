@@ -18,7 +18,8 @@ PASS_THROUGH = 0.95
 """A caller this short hardly does more than hand its arguments on, so the next one is as near."""
 READ_ONLY = 0.5
 NEIGHBOUR = 0.16
-MOST_NEIGHBOURS = 6
+MOST_NEIGHBOURS = 8
+SMALL_FILE_CHARACTERS = 12_000
 
 
 def weighted_spots(located: Located) -> list[tuple[Spot, float]]:
@@ -63,5 +64,9 @@ def neighbour_picks(spot: Spot) -> Iterator[Pick]:
     for other in [r for r in siblings if call in r.text][:2]:
         line = other.first_line + other.text.count("\n", 0, other.text.rindex(call))
         yield Pick(source, other, 0.3, CALLER_CHARACTERS // 2, line)
-    for other in siblings[:MOST_NEIGHBOURS]:
-        yield Pick(source, other, NEIGHBOUR, CALLER_CHARACTERS)
+    # In a small file all is related, and the rest of it costs little.
+    weight = NEIGHBOUR * min(max(SMALL_FILE_CHARACTERS / len(source.content), 1), 2.5)
+    others = [r for r in source.functions if r != region]
+    others.sort(key=lambda other: abs(other.first_line - region.first_line))
+    for other in others[:MOST_NEIGHBOURS]:
+        yield Pick(source, other, weight, CALLER_CHARACTERS)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from phases.collect.resolve.source import Source, short_name
+from phases.collect.resolve.unparsed import indented_functions
 from shared.contracts.events import StackFrame
 from shared.contracts.region import Region
 
@@ -103,6 +104,8 @@ def _functions_named(source: Source, frame: StackFrame) -> list[Region]:
     if _initializes(frame):
         names |= {"constructor", "<init>", "<clinit>"}
     named = [region for region in source.functions if short_name(region) in names]
+    if not named and _has_name(frame) and not source.is_parsed:
+        return indented_functions(source, frame.function)
     owner = frame.owner.rpartition(".")[2]
     return [region for region in named if owner in region.name.split(".")[:-1]] or named
 

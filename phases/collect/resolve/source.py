@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from shared.code.regions import CALLABLES, find_regions, innermost
+from phases.collect.resolve.blocks import lines_of
+from shared.code.regions import CALLABLES, file_region, find_regions, innermost
+from shared.code.source import why_unreadable
 from shared.contracts.region import Region
 from shared.languages import language_of
 from shared.secrets.masks import mask
+
+LINES_AROUND = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,12 @@ class Source:
     def language(self) -> str | None:
         language = language_of(self.path)
         return language.name if language else None
+
+    @cached_property
+    def is_parsed(self) -> bool:
+        """Whether the regions are sure to be all there are."""
+        language = language_of(self.path)
+        return language is not None and not language.parse(self.content).root_node.has_error
 
     @cached_property
     def regions(self) -> Sequence[Region]:
@@ -57,10 +67,15 @@ class Source:
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
 
     def around(self, line: int) -> Region | None:
-        """The innermost named function at this line, or else the innermost region of any kind."""
+        """The innermost named function at this line; else any region; else some lines."""
         functions = [region for region in self.functions if region.covers(line)]
         named = [region for region in functions if not short_name(region).startswith("<")]
-        return innermost(named or functions or self.regions, line)
+        found = innermost(named or functions or self.regions, line)
+        if found or not self.line(line).strip() or why_unreadable(self.content):
+            return found
+        first, last = max(line - LINES_AROUND, 1), line + LINES_AROUND
+        whole = file_region(self.path, self.content)
+        return lines_of(whole, self.content, first, min(last, whole.last_line))
 
     def parent(self, region: Region) -> Region | None:
         return self.by_id.get(region.parent or "")
