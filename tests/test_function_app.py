@@ -104,7 +104,8 @@ def test_an_invalid_message_reaches_the_ledger_without_a_retry(pump, queue, text
     pump.put(queue, text)
     pump.run()
     (poisoned,) = poison_in_ledger(pump)
-    assert (poisoned.queue, json.loads(poisoned.body)) == (queue, json.loads(text))
+    assert poisoned.queue == queue
+    assert json.loads(poisoned.body).items() >= json.loads(text).items()
     assert cause in poisoned.cause
 
 

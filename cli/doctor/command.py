@@ -73,7 +73,7 @@ def _print(findings: list[Finding]) -> None:
         for finding in group:
             out.print(f"  {_word(finding.result):8}", style=_STYLES[finding.result], end="")
             out.print(plain(": ".join(filter(None, (finding.check, finding.detail)))))
-    counts = Counter(finding.result for finding in findings)
+    counts: Counter[str] = Counter(finding.result for finding in findings)
     out.print("\n" + ", ".join(f"{_word(result)}: {counts[result]}" for result in _STYLES))
 
 

@@ -34,6 +34,7 @@ resource people 'Microsoft.Insights/actionGroups@2023-01-01' = {
 
 var swept = map(filter(targets, one => !(one.?paused ?? false)), one => one.name)
 var events = 'traces | extend line = parse_json(message) | extend event = tostring(line.event)'
+var expected = 'print name = dynamic(${string(swept)}) | mv-expand name to typeof(string) | where isnotempty(name)'
 var succeeded = '${events} | where event == "sweep_succeeded" | distinct name = tostring(line.target)'
 
 var rules = [
@@ -47,7 +48,7 @@ var rules = [
     name: 'sweeps-stopped'
     description: 'A target has had no successful sweep for three hours. Run `tracemend doctor`.'
     window: 'PT3H'
-    query: '${succeeded} | summarize seen = make_set(name) | mv-expand name = set_difference(dynamic(${string(swept)}), seen) to typeof(string) | where isnotempty(name) | project name'
+    query: '${expected} | join kind=leftanti (${succeeded}) on name'
   }
 ]
 

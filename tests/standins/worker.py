@@ -11,6 +11,8 @@ from types import SimpleNamespace
 
 import azure_functions_runtime as worker
 
+_ENUMS = {"in": 0, "out": 1, "inout": 2, "undefined": 0}
+
 
 class Status(SimpleNamespace):
     Failure, Success = 0, 1
@@ -18,7 +20,7 @@ class Status(SimpleNamespace):
 
 class Protos:
     StatusResult = Status
-    BindingInfo = type("BindingInfo", (SimpleNamespace,), {"in": 0, "out": 1, "undefined": 0})
+    BindingInfo = type("BindingInfo", (SimpleNamespace,), _ENUMS)
 
     def __getattr__(self, _):
         return SimpleNamespace
