@@ -5,7 +5,9 @@ import traceback
 
 BUGGY = "return sum(prices) / len(prices)"
 MENDED = "return sum(prices) / len(prices) if prices else 0.0"
-_INCIDENT = re.compile(r"^# Incident (\w+) .*?^ (\w+) \S+ \[([^\]]+)\]", re.MULTILINE | re.DOTALL)
+_INCIDENT = re.compile(
+    r"^# Incident (\w+) .*?^ (\w+) [^\n\[]+\[([^\]]+)\]", re.MULTILINE | re.DOTALL
+)
 
 
 def path_of(bug):

@@ -1,15 +1,18 @@
 """A whole deployment: the three function apps on Azurite, with stand-ins for the other services.
 
-    with open_world(shop_files(["average"]), Mender()) as world:
-        world.throw("average")
-        world.sweep()
-        assert len(world.repository.pulls) == 1
+with open_world(shop_files(["average"]), Mender()) as world:
+    world.throw("average")
+    world.sweep()
+    assert len(world.repository.pulls) == 1
 """
 
+import os
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
+from unittest import mock
 
+from cli.outcomes import standing
 from phases.collect.services import connect
 from phases.collect.telemetry.insights import InsightsTelemetry
 from shared.ledger.snapshot import Snapshot
@@ -18,6 +21,7 @@ from tests.standins.github import GitHubStandIn
 from tests.standins.logs import RESOURCE, WORKSPACE, LogsStandIn
 from tests.standins.messages import MessagesApi
 from tests.support.clock import FakeClock
+from tests.support.command import tracemend
 from tests.support.pump import Pump
 from tests.support.shop import crash
 
@@ -68,6 +72,21 @@ class World:
         """Time passes, with its delayed messages, and then the timer fires."""
         self.pump.advance(**span)
         self.sweep()
+
+    def command(self, *arguments):
+        """The CLI's JSON, against the deployed store; then the apps do what it asked."""
+        storage = {"TRACEMEND_STORAGE__CONNECTION_STRING": self.pump.account.connection_string}
+        with mock.patch.dict(os.environ, storage):
+            answer = tracemend(*arguments, "--json").json
+        self.pump.run()
+        return answer
+
+    def state(self, bug, service=SERVICE):
+        record = self.record(bug, service)
+        return record.state, standing(record, self.ledger.agenda)[0]
+
+    def fingerprint(self, bug, service=SERVICE):
+        return self.record(bug, service).incident.fingerprint
 
     @property
     def ledger(self):
