@@ -7,6 +7,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from shared.checks.parsed import Parsed
 from shared.code.apply import Splice
 from shared.contracts.checks import Diagnostic
@@ -82,6 +84,10 @@ class Change:
         found = list(find(self.old))
         gone = _surplus(found, find(self.new), self.removed_lines) if found else []
         return [finding._replace(line=self.line_now(finding.line)) for finding in gone]
+
+    def touches(self, old_node: Node) -> bool:
+        start, end = old_node.start_byte, old_node.end_byte
+        return any(splice.start_byte < end and splice.end_byte > start for splice in self.splices)
 
     def line_now(self, old_line: int) -> int:
         """For a line that was changed, the first of those that replace it."""

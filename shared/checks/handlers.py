@@ -6,7 +6,18 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from shared.checks.parsed import BLOCKS, CALLS, FUNCTIONS, THROWS, Parsed, callee, own_nodes, parts
+from shared.checks.parsed import (
+    BLOCKS,
+    CALLS,
+    FUNCTIONS,
+    THROWS,
+    Parsed,
+    callee,
+    own_nodes,
+    parts,
+    squashed,
+    words,
+)
 from shared.code.trees import walk
 from shared.languages.language import text_of
 
@@ -23,7 +34,7 @@ _LOG_CALL = re.compile(
 _FORMATTING = re.compile(r"(?:^|\.)(?:str|repr|string|tostring|getmessage|format|stringify)$", re.I)
 _ENDS_THE_WORK = re.compile(r"(?:^|\.)(?:_?exit|abort|failfast|reject|throw\w*|rethrow\w*)$", re.I)
 _NOTHING = re.compile(r"pass|\.\.\.|;|(?:void 0|undefined|null|None);?")
-_BRANCHES = frozenset({"if_statement", "switch_statement", "switch_expression", "match_statement"})
+_PARSERS = words("JSON.parse newURL newRegExp decodeURI decodeURIComponent BigInt atob")
 
 
 @dataclass(frozen=True)
@@ -32,11 +43,11 @@ class Handler:
     caught: str
     """As written; empty where the language or the clause names no type."""
     catch_all: bool
-    empty: bool
-    passes_on: bool
+    empty: bool = False
+    passes_on: bool = False
     """It throws, or hands the error to something other than a log."""
-    logs: bool
-    selective: bool
+    logs: bool = False
+    selective: bool = False
     """It catches everything, but throws again what it does not recognise."""
 
 
@@ -48,24 +59,29 @@ def handlers_of(file: Parsed) -> Iterator[Handler]:
     for clause in file.nodes({"catch_clause", "except_clause"}):
         body = next((part for part in parts(clause) if part.type in BLOCKS), None)
         types, variable = _caught(clause)
-        condition = next((p for p in parts(clause) if p.type == "catch_filter_clause"), None)
+        filters = [part for part in parts(clause) if part.type == "catch_filter_clause"]
+        filtered = any(squashed(condition) != b"when(true)" for condition in filters)
         if body:
-            filtered = condition is not None and text_of(parts(condition)[0]) != "true"
             yield _handler(file, clause, body, types, variable, filtered)
     for call in file.nodes({"call", "call_expression"}):
         name, arguments = callee(call), parts(call.child_by_field_name("arguments"))
         if name in ("suppress", "contextlib.suppress"):
-            types = [text_of(argument) for argument in arguments]
-            broad = _is_catch_all(types)
             # Naming the error to suppress is Python's way to say that it is expected.
-            yield Handler(call, ", ".join(types), broad, broad, False, False, False)
-        elif name.endswith(".catch") and arguments and arguments[0].type in FUNCTIONS:
-            callback = arguments[0]
-            first = callback.child_by_field_name("parameter") or next(
-                iter(parts(callback.child_by_field_name("parameters"))), None
-            )
-            if body := callback.child_by_field_name("body"):
-                yield _handler(file, callback, body, [], text_of(first).partition(":")[0], False)
+            types = [text_of(argument) for argument in arguments]
+            yield Handler(call, ", ".join(types), catch_all=_is_catch_all(types))
+        elif name.endswith(".catch") and arguments:
+            yield from _promise_handler(file, arguments[0])
+
+
+def _promise_handler(file: Parsed, callback: Node) -> Iterator[Handler]:
+    if callback.type in FUNCTIONS and (body := callback.child_by_field_name("body")):
+        listed = parts(callback.child_by_field_name("parameters"))
+        first = listed[0] if listed else callback.child_by_field_name("parameter")
+        yield _handler(file, callback, body, [], text_of(first).partition(":")[0], filtered=False)
+    elif _LOG_CALL.search(text_of(callback)[-200:]):
+        yield Handler(callback, "", catch_all=True, logs=True)
+    elif text_of(callback).endswith("noop"):
+        yield Handler(callback, "", catch_all=True, empty=True)
 
 
 def _caught(clause: Node) -> tuple[list[str], str]:
@@ -77,8 +93,8 @@ def _caught(clause: Node) -> tuple[list[str], str]:
         return [], ""
     variable = head.child_by_field_name("name") or head.child_by_field_name("alias")
     written = (head.text or b"")[: variable.start_byte - head.start_byte if variable else None]
-    words = re.findall(r"[\w.]+", written.decode(errors="replace"))
-    return [word for word in words if word not in ("as", "final")], text_of(variable)
+    names = re.findall(r"[\w.]+", written.decode(errors="replace"))
+    return [name for name in names if name not in ("as", "final")], text_of(variable)
 
 
 def _is_catch_all(types: list[str]) -> bool:
@@ -96,21 +112,30 @@ def _handler(
         for inner in inside
         if inner.type in THROWS or (inner.type in CALLS and _ENDS_THE_WORK.search(callee(inner)))
     ]
-    always = any(throw in statements or file.parent(throw) in statements for throw in throws)
-    branches = any(inner.type in _BRANCHES for inner in inside)
+    always = any(
+        s in throws or (s.type == "expression_statement" and parts(s)[0] in throws)
+        for s in statements
+    )
+    leaves = any(inner.type in ("return_statement", "continue_statement") for inner in inside)
+    narrowed = filtered or (not types and _answers_a_parser(file, node, inside))
     return Handler(
         node=node,
         caught=", ".join(types),
-        catch_all=_is_catch_all(types) and not filtered,
+        catch_all=_is_catch_all(types) and not narrowed,
         empty=all(_NOTHING.fullmatch(text_of(statement)) for statement in statements),
         passes_on=bool(throws) or _hands_over(file, body, variable),
         logs=any(is_log_call(inner) for inner in inside),
-        selective=bool(throws) and (not always or (branches and _leaves_early(inside))),
+        selective=bool(throws) and (leaves or not always),
     )
 
 
-def _leaves_early(inside: list[Node]) -> bool:
-    return any(node.type in ("return_statement", "continue_statement") for node in inside)
+def _answers_a_parser(file: Parsed, clause: Node, inside: list[Node]) -> bool:
+    """JavaScript cannot name a type, but around nothing else than a parser a handler is narrow."""
+    statement = file.parent(clause)
+    tried = statement.child_by_field_name("body") if statement else None
+    calls = [n for n in own_nodes(tried) if n.type in CALLS | {"new_expression"}] if tried else []
+    is_parser = len(parts(tried)) == len(calls) == 1 and callee(calls[0]) in _PARSERS
+    return is_parser and any(node.type in CALLS for node in inside)
 
 
 def _hands_over(file: Parsed, body: Node, variable: str) -> bool:

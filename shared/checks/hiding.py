@@ -62,17 +62,18 @@ def _findings(change: Change) -> Iterator[Finding]:
 
 def _judge(handler: Handler) -> tuple[str, str]:
     """A code and a message."""
-    what = f"handler for `{handler.caught}`" if handler.caught else "handler for every error"
-    advice = "remove the cause, or catch only the expected error and deal with it"
+    breadth = "catch-all" if handler.catch_all else "narrow"
+    what = f"{breadth} handler" + (f" for `{handler.caught}`" if handler.caught else "")
+    advice = "remove the cause, or deal with the expected error and let all others through"
     if handler.empty:
         return "swallows", f"adds an empty {what}, which swallows the error; {advice}"
     if handler.catch_all and not handler.passes_on:
         if handler.logs:
-            return "logs_only", f"adds a catch-all {what} that only logs the error; {advice}"
-        return "swallows", f"adds a catch-all {what}, which swallows the error; {advice}"
+            return "logs_only", f"adds a {what} that only logs the error; {advice}"
+        return "swallows", f"adds a {what}, which swallows the error; {advice}"
     if handler.selective:
         return "handler", "adds a handler that lets some errors end there"
-    return "handler", f"adds a {'catch-all ' if handler.catch_all and handler.caught else ''}{what}"
+    return "handler", f"adds a {what}"
 
 
 def _handlers(file: Parsed) -> Iterator[Finding]:
@@ -84,21 +85,18 @@ def _handlers(file: Parsed) -> Iterator[Finding]:
 
 def _newly_covered(change: Change) -> Iterator[Finding]:
     """Moving the failing line into a `try` that already swallows errors hides as much."""
-    before, after = _statements(change.old), _statements(change.new)
-    for (text, covered), line in after.items():
-        if (
-            covered
-            and (text, False) in before
-            and (text, True) not in before
-            and (text, False) not in after
-        ):
-            if not any(finding.code != "handler" for finding in change.added(_handlers)):
-                message = "moves code under a catch-all handler that swallows its errors"
-                yield Finding(text, line, message, "handler")
+    if any(finding.code != "handler" for finding in change.added(_handlers)):
+        return
+    before, after = _calls(change.old), _calls(change.new)
+    for (text, swallowed), line in after.items():
+        was_exposed = (text, False) in before and (text, True) not in before
+        if swallowed and was_exposed and (text, False) not in after:
+            message = "moves code under a catch-all handler that swallows its errors"
+            yield Finding(text, line, message, "handler")
             return
 
 
-def _statements(file: Parsed) -> dict[tuple[bytes, bool], int]:
+def _calls(file: Parsed) -> dict[tuple[bytes, bool], int]:
     """The line of each call, by its text and by whether its errors are swallowed."""
     swallowing = (h for h in handlers_of(file) if h.catch_all and not h.passes_on)
     tries = filter(None, (file.parent(handler.node) for handler in swallowing))
@@ -119,7 +117,7 @@ def _returns_in_finally(file: Parsed) -> Iterator[Finding]:
 
 def _silencers(file: Parsed) -> Iterator[Finding]:
     for node in file.nodes(_CAN_SILENCE):
-        if found := _SILENCERS.search((node.text or b"").lstrip(b"[")):
+        if found := _SILENCERS.search((node.text or b"").lstrip(b"[ \t")):
             message = f"silences a checker with {shown(found[0])}; mend what it reports instead"
             yield Finding(found[0], file.line_of(node), message, "silences")
 

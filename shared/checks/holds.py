@@ -12,23 +12,22 @@ from tree_sitter import Node
 
 from shared.checks import hazards
 from shared.checks.change import Change, Finding
-from shared.checks.parsed import CALLS, COMMENTS, Parsed, squashed
+from shared.checks.parsed import CALLS, COMMENTS, Parsed, squashed, words
 from shared.checks.verdicts import shown
 from shared.code.trees import in_string
+from shared.languages.language import text_of
 from shared.secrets.masks import MASK, mask
 
+_INVOCATIONS = CALLS | {"object_creation_expression", "new_expression"}
+_ATTRIBUTES = words("attribute_list annotation decorator")
 _WITH_ARGUMENTS = (
-    CALLS
-    | {"object_creation_expression", "new_expression", "subscript"}
-    | {
-        "subscript_expression",
-        "element_access_expression",
-        "attribute_list",
-        "annotation",
-        "decorator",
-    }
+    _INVOCATIONS | _ATTRIBUTES | words("subscript subscript_expression element_access_expression")
+)
+_RECEIVERS = _INVOCATIONS | words(
+    "variable_declarator assignment assignment_expression return_statement"
 )
 _CALL_LEVELS = 4
+_ASCII_ESCAPE = re.compile(rb"\\u++(?:00|\{0*+)([0-7][0-9A-Fa-f])")
 _UNUSUAL = re.compile(r"[^\t\n\r -~]|\r(?!\n)")
 # Letters and marks by their category, yet drawn as nothing.
 _BLANK_LETTERS = re.compile(
@@ -40,6 +39,7 @@ def find_holds(change: Change) -> list[str]:
     findings = [
         *change.added(_hazards),
         *change.added(_invisible_characters),
+        *change.added(_disguises),
         *change.removed(_protections),
         *change.added(_secret_receivers),
         *change.added(_new_secrets),
@@ -66,7 +66,7 @@ def _hazards(file: Parsed) -> Iterator[Finding]:
 def _protections(file: Parsed) -> Iterator[Finding]:
     for rule in hazards.REMOVED:
         for match, node in _matches(file, rule):
-            attribute = node and file.enclosing(node, {"attribute_list", "annotation", "decorator"})
+            attribute = node and file.enclosing(node, _ATTRIBUTES)
             key = squashed(attribute) if attribute else match[0]
             message = (
                 f"removes or alters {rule.what}: {shown(attribute.text if attribute else match[0])}"
@@ -113,19 +113,28 @@ def _invisible_characters(file: Parsed) -> Iterator[Finding]:
                 yield Finding(character, number, message, "invisible")
 
 
+def _disguises(file: Parsed) -> Iterator[Finding]:
+    """Spellings that the language folds into others, and that would slip past every rule."""
+    if file.language_name == "python" and not file.data.isascii():
+        for node in file.nodes({"identifier"}):
+            if not unicodedata.is_normalized("NFKC", text_of(node)):
+                message = f"adds a name that Python reads as another: {shown(node.text)}"
+                yield Finding(node.text, file.line_of(node), message, "disguise")
+    elif file.language and file.language_name != "python":
+        for match in _ASCII_ESCAPE.finditer(file.data):
+            # Java resolves these before it looks for the end of a comment or a string.
+            ends_text = file.language_name == "java" and int(match[1], 16) in b'\n\r"*/'
+            node = file.node_at(match.start())
+            if ends_text or (node and node.type.endswith("identifier")):
+                message = f"adds an escape that is read as code: {shown(match[0])}"
+                yield Finding(match[0], file.line_at(match.start()), message, "disguise")
+
+
 def _secret_receivers(file: Parsed) -> Iterator[Finding]:
     """A mask that moves, say from a connection to a log call, takes its secret along."""
     for match in MASK.finditer(file.data.decode("latin-1")):
         node = file.node_at(match.start())
-        holders = CALLS | {
-            "object_creation_expression",
-            "new_expression",
-            "variable_declarator",
-            "assignment",
-            "assignment_expression",
-            "return_statement",
-        }
-        holder = node and file.enclosing(node, holders)
+        holder = node and file.enclosing(node, _RECEIVERS)
         head = file.data[holder.start_byte : match.start()][:200] if holder else b""
         receiver = b"".join(re.split(rb"""[("'`=]""", head, maxsplit=1)[0].split())
         message = "hands a masked secret to other code than before"

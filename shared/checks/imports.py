@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from shared.checks.change import Change, Finding
+from shared.checks.change import Change
 from shared.checks.import_statements import Import, imports_of, offers
 from shared.checks.parsed import Parsed
 from shared.checks.platform import NODE_MODULES
@@ -31,8 +31,12 @@ class _Known:
     files: dict[str, Parsed]
     listed: frozenset[str]
     """The context's paths. A folder that holds one of them is listed in full."""
-    imported: frozenset[str]
-    """The modules that were imported before the fix, and so exist."""
+    originals: tuple[Parsed, ...]
+
+    @cached_property
+    def imported(self) -> frozenset[str]:
+        """The modules that were imported before the fix, and so exist."""
+        return frozenset(found.module for file in self.originals for found in imports_of(file))
 
     @cached_property
     def paths(self) -> frozenset[str]:
@@ -50,25 +54,48 @@ def check_imports(
     changes: Sequence[Change], files: Sequence[Parsed], paths: Sequence[str]
 ) -> Check:
     """`files` are all that are known, as the fix leaves them."""
+    after = {file.path: file for file in files}
+    before = after | {change.path: change.old for change in changes}
+    then, now = (
+        _Known(state, frozenset(paths), tuple(before.values())) for state in (before, after)
+    )
     problems: list[Diagnostic] = []
-    unseen: list[str] = []
-    before = {file.path: file for file in files} | {c.path: c.old for c in changes}
-    for change in changes:
-        had = {(found.module, found.name) for found in imports_of(change.old)}
-        fresh = [found for found in imports_of(change.new) if (found.module, found.name) not in had]
-        unseen += _lost_namespaces(change)
-        if not fresh:
-            continue
-        imported = frozenset(found.module for file in before.values() for found in imports_of(file))
-        known = _Known({file.path: file for file in files}, frozenset(paths), imported)
-        for found in fresh:
-            problem = _RESOLVERS[change.new.language_name](found, change.path, known)
-            if problem and (problem.code == UNSEEN or found.optional):
+    unseen = [f"there is no parser for {c.path}" for c in changes if not c.new.language]
+    unseen += [remark for change in changes for remark in _lost_namespaces(change)]
+    lost = {word for change in changes for word in _removed_words(change)}
+    for file in files:
+        for found, problem in _new_problems(before[file.path], file, then, now, lost):
+            if problem.code == UNSEEN or found.optional:
                 unseen.append(problem.message)
-            elif problem:
-                problems += change.diagnostics([Finding(None, found.line, *problem)])
-    unseen += [f"there is no parser for {c.path}" for c in changes if not c.new.language]
-    return verdict("imports", problems, reach="no new import fails to resolve", unseen=unseen)
+            else:
+                problems.append(
+                    Diagnostic(
+                        message=problem.message, path=file.path, line=found.line, code="import"
+                    )
+                )
+    return verdict("imports", problems, reach="no import stops resolving", unseen=unseen)
+
+
+def _new_problems(
+    old: Parsed, new: Parsed, then: _Known, now: _Known, lost: set[str]
+) -> Iterator[tuple[Import, _Problem]]:
+    """Of the imports that the fix adds, and of the old ones whose target it changes."""
+    if old is new and not any(name.encode() in new.data for name in lost):
+        return
+    had = {(found.module, found.name) for found in imports_of(old)}
+    for found in imports_of(new):
+        is_old = (found.module, found.name) in had
+        if is_old and found.name not in lost:
+            continue
+        resolve = _RESOLVERS[new.language_name]
+        problem = resolve(found, new.path, now)
+        if problem and not (is_old and resolve(found, new.path, then)):
+            yield found, problem
+
+
+def _removed_words(change: Change) -> list[str]:
+    removed = b"".join(change.old.lines[line - 1] for line in change.removed_lines)
+    return re.findall(r"[\w$]+", removed.decode(errors="replace"))
 
 
 def _lost_namespaces(change: Change) -> Iterator[str]:

@@ -17,10 +17,12 @@ _SCOPES = (
     BLOCKS
     | FUNCTIONS
     | CLASSES
-    | words("""class_body catch_clause for_statement for_in_statement foreach_statement
-        enhanced_for_statement using_statement try_with_resources_statement indexer_declaration
-        function_type constructor_type method_signature function_signature call_signature
-        abstract_method_signature construct_signature index_signature""")
+    | words(
+        """class_body catch_clause for_statement for_in_statement foreach_statement
+    enhanced_for_statement using_statement try_with_resources_statement indexer_declaration
+    function_type constructor_type method_signature function_signature call_signature
+    abstract_method_signature construct_signature index_signature"""
+    )
 )
 # A name in one of these places is not looked up in scope: it follows a dot, or is a label or key.
 _NOT_LOOKED_UP = frozenset(
@@ -36,13 +38,17 @@ _NOT_LOOKED_UP = frozenset(
         ("tuple_element", "name"),
     }
 )
-_NEVER_LOOKED_UP_IN = words("""labeled_statement goto_statement break_statement continue_statement switch_label subpattern
+_NEVER_LOOKED_UP_IN = words(
+    """labeled_statement goto_statement break_statement continue_statement switch_label subpattern
     scoped_identifier scoped_type_identifier qualified_name alias_qualified_name using_directive
-    package_declaration namespace_export with_initializer""")
+    package_declaration namespace_export with_initializer"""
+)
 _DECLARING_FIELDS = frozenset({"name", "parameter", "parameters", "pattern", "alias"})
-_DECLARING_PARENTS = words("""formal_parameters inferred_parameters array_pattern object_pattern rest_pattern import_clause
+_DECLARING_PARENTS = words(
+    """formal_parameters inferred_parameters array_pattern object_pattern rest_pattern import_clause
     namespace_import import_require_clause type_parameter type_pattern record_pattern_component
-    infer_type join_into_clause tuple_pattern""")
+    infer_type join_into_clause tuple_pattern"""
+)
 _DECLARING_PLACES = frozenset(
     {
         ("foreach_statement", "left"),
@@ -52,8 +58,10 @@ _DECLARING_PLACES = frozenset(
         ("pair_pattern", "value"),
     }
 )
-_USED_THOUGH_NAMED = words("""method_invocation generic_type attribute annotation marker_annotation export_specifier
-    jsx_opening_element jsx_closing_element jsx_self_closing_element type_predicate""")
+_USED_THOUGH_NAMED = words(
+    """method_invocation generic_type attribute annotation marker_annotation export_specifier
+    jsx_opening_element jsx_closing_element jsx_self_closing_element type_predicate"""
+)
 
 
 @lru_cache(maxsize=32)

@@ -19,13 +19,17 @@ COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
 BLOCKS = frozenset({"block", "statement_block", "constructor_body"})
 CALLS = frozenset({"call", "call_expression", "invocation_expression", "method_invocation"})
 THROWS = frozenset({"throw_statement", "throw_expression", "raise_statement"})
-FUNCTIONS = words("""function_definition lambda function_declaration function_expression arrow_function
+FUNCTIONS = words(
+    """function_definition lambda function_declaration function_expression arrow_function
     generator_function generator_function_declaration method_definition method_declaration
     constructor_declaration compact_constructor_declaration destructor_declaration
     operator_declaration conversion_operator_declaration local_function_statement
-    accessor_declaration lambda_expression anonymous_method_expression""")
-CLASSES = words("""class_definition class_declaration abstract_class_declaration class struct_declaration
-    record_declaration interface_declaration enum_declaration""")
+    accessor_declaration lambda_expression anonymous_method_expression"""
+)
+CLASSES = words(
+    """class_definition class_declaration abstract_class_declaration class struct_declaration
+    record_declaration interface_declaration enum_declaration"""
+)
 
 
 @dataclass

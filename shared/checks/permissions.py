@@ -8,10 +8,9 @@ from shared.checks.scope import within
 from shared.checks.verdicts import verdict
 from shared.contracts.checks import Check, Diagnostic
 from shared.contracts.context import Context
-from shared.input_limits import FIX_CHANGED_LINES, FIX_FILES, KB, NESTING
+from shared.input_limits import FIX_ADDED_BYTES, FIX_CHANGED_LINES, FIX_FILES, KB, NESTING
 from shared.secrets.masks import mask_problems
 
-FIX_ADDED_BYTES = 64 * KB
 _PLAIN_FILE_MODES = ("100644", "100755")
 # One nested declaration is several levels of the tree.
 _TREE_DEPTH = 5 * NESTING

@@ -2,7 +2,8 @@
 
 from shared.checks.parsed import words
 
-_SCRIPT = words("""undefined arguments globalThis global window self document navigator location history console
+_SCRIPT = words(
+    """undefined arguments globalThis global window self document navigator location history console
     process require module exports __dirname __filename fetch crypto performance localStorage
     sessionStorage alert confirm prompt atob btoa setTimeout clearTimeout setInterval clearInterval
     setImmediate clearImmediate queueMicrotask structuredClone requestAnimationFrame
@@ -13,16 +14,21 @@ _SCRIPT = words("""undefined arguments globalThis global window self document na
     WeakMap WeakSet Promise Proxy Reflect Intl Error TypeError RangeError SyntaxError ReferenceError
     URIError AggregateError ArrayBuffer Uint8Array Buffer URL URLSearchParams AbortController
     TextEncoder TextDecoder Record Partial Required Readonly Pick Omit NonNullable ReturnType
-    ReadonlyArray NodeJS bigint""")
-_JAVA = words("""var java javax Object String StringBuilder CharSequence Character Boolean Byte Short Integer
+    ReadonlyArray NodeJS bigint"""
+)
+_JAVA = words(
+    """var java javax Object String StringBuilder CharSequence Character Boolean Byte Short Integer
     Long Float Double Number Math System Thread Runnable Iterable Comparable Class Void Override
     Deprecated SuppressWarnings Throwable Error Exception RuntimeException AssertionError
     IllegalArgumentException IllegalStateException NullPointerException NumberFormatException
     ArithmeticException ClassCastException IndexOutOfBoundsException InterruptedException
-    ArrayIndexOutOfBoundsException UnsupportedOperationException SecurityException
-    toString equals hashCode getClass clone wait notify notifyAll""")
-_CSHARP = words("""_ var dynamic nameof value field args global nint nuint System
-    ToString Equals ReferenceEquals GetHashCode GetType MemberwiseClone""")
+    ArrayIndexOutOfBoundsException UnsupportedOperationException SecurityException toString equals
+    hashCode getClass clone wait notify notifyAll"""
+)
+_CSHARP = words(
+    """_ var dynamic nameof value field args global nint nuint System ToString Equals
+    ReferenceEquals GetHashCode GetType MemberwiseClone"""
+)
 
 KNOWN_NAMES = {
     "javascript": _SCRIPT,
@@ -32,6 +38,8 @@ KNOWN_NAMES = {
     "python": frozenset[str](),
 }
 
-NODE_MODULES = words("""assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https
+NODE_MODULES = words(
+    """assert async_hooks buffer child_process cluster crypto dgram dns events fs http http2 https
     module net os path perf_hooks process querystring readline stream string_decoder timers tls tty
-    url util v8 vm worker_threads zlib""")
+    url util v8 vm worker_threads zlib"""
+)

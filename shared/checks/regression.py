@@ -3,13 +3,13 @@
 from shared.checks.change import Change
 from shared.checks.holds import find_holds
 from shared.checks.parsed import parsed
-from shared.checks.permissions import FIX_ADDED_BYTES, check_masks, too_deep
+from shared.checks.permissions import check_masks, too_deep
 from shared.checks.policy import why_bad_path
 from shared.code.apply import Splice
 from shared.code.syntax import new_syntax_errors
 from shared.contracts.context import Context
 from shared.contracts.reply import Fix
-from shared.input_limits import FIX_CHANGED_LINES
+from shared.input_limits import FIX_ADDED_BYTES, FIX_CHANGED_LINES
 
 
 def regression_test(context: Context, fix: Fix, content: str) -> Change | str:

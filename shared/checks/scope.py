@@ -14,8 +14,10 @@ from shared.contracts.reply import Fix
 # These make a second declaration of a name mean something: overloads, setters, partial classes.
 _REPEATABLE = ("overload", "setter", "getter", "deleter", "register", "partial")
 _QUALIFIERS = words("type_parameters type_parameter_list explicit_interface_specifier")
-_WRAPPERS = words("""decorated_definition export_statement variable_declaration lexical_declaration
-    field_declaration""")
+_WRAPPERS = words(
+    """decorated_definition export_statement variable_declaration lexical_declaration
+    field_declaration"""
+)
 
 
 def check_regions(context: Context, fix: Fix, changes: Sequence[Change]) -> Check:
@@ -82,8 +84,8 @@ def _swallowed(change: Change) -> Iterator[Finding]:
     now = {member.name_node.start_byte: member for member in members_of(change.new)}
     owners = {member.title for member in members_of(change.new)}
     for old in members_of(change.old):
-        start, end = old.node.start_byte, old.node.end_byte
-        if old.local or any(s.start_byte < end and s.end_byte > start for s in change.splices):
+        start = old.node.start_byte
+        if old.local or change.touches(old.node):
             continue
         above = [splice for splice in change.splices if splice.end_byte <= start]
         shift = sum(len(s.replacement) - (s.end_byte - s.start_byte) for s in above)

@@ -13,6 +13,7 @@ from shared.contracts.checks import Check, Diagnostic
 from shared.contracts.context import Context
 
 LOWEST_SCORE = 0.5
+_NEAR_LINES = 3
 
 
 class _Churn(NamedTuple):
@@ -47,7 +48,7 @@ def check_score(context: Context, changes: Sequence[Change]) -> tuple[Check, flo
     churn = [
         (change, finding)
         for change in changes
-        for finding in _churn(change, _failing_lines(context, change.path))
+        for finding in _churn(change, _near_failing_lines(context, change.path))
         if not re.search(_CHURN[finding.code].asked_for, context.task or "", re.IGNORECASE)
     ]
     counts = Counter(finding.code for _, finding in churn)
@@ -65,12 +66,13 @@ def check_score(context: Context, changes: Sequence[Change]) -> tuple[Check, flo
     return verdict("score", [summary, *examples]).but(detail=detail), score
 
 
-def _failing_lines(context: Context, path: str) -> set[int]:
+def _near_failing_lines(context: Context, path: str) -> set[int]:
     frames = (frame for incident in context.incidents for frame in incident.frames)
-    return {frame.line for frame in frames if frame.path == path and frame.line}
+    lines = {frame.line for frame in frames if frame.path == path and frame.line}
+    return {line + step for line in lines for step in range(-_NEAR_LINES, _NEAR_LINES + 1)}
 
 
-def _churn(change: Change, failing: set[int]) -> Iterator[Finding]:
+def _churn(change: Change, near: set[int]) -> Iterator[Finding]:
     old, new = (
         _code_lines(change.old, [w.old for w in change.windows]),
         _code_lines(change.new, [w.new for w in change.windows]),
@@ -87,11 +89,11 @@ def _churn(change: Change, failing: set[int]) -> Iterator[Finding]:
             yield Finding(
                 None, change.line_now(line.number), "this line is only rewrapped", "reformatted"
             )
-        if not failing.intersection(line.number for line in gone):
-            deleted = [line for line in gone if line not in rewrapped and line.code not in moved]
-            for line in list(filter(_has_words, deleted))[sum(map(_has_words, come)) :]:
-                message = f"deletes {shown(line.layout)}, away from the failing line"
-                yield Finding(None, change.line_now(line.number), message, "deleted")
+        deleted = [line for line in gone if line not in rewrapped and line.code not in moved]
+        far = [line for line in deleted if _has_words(line) and line.number not in near]
+        for line in far[sum(map(_has_words, come)) :]:
+            message = f"deletes {shown(line.layout)}, away from the failing line"
+            yield Finding(None, change.line_now(line.number), message, "deleted")
     yield from change.removed(_comment_lines)
 
 

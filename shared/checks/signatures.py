@@ -15,8 +15,10 @@ from shared.checks.parsed import CALLS, CLASSES, Parsed, parts, words
 from shared.contracts.checks import Diagnostic
 from shared.languages.language import text_of
 
-_NAMES = words("""identifier type_identifier property_identifier private_property_identifier
-    shorthand_property_identifier shorthand_property_identifier_pattern""")
+_NAMES = words(
+    """identifier type_identifier property_identifier private_property_identifier
+    shorthand_property_identifier shorthand_property_identifier_pattern"""
+)
 _ACCESSES = frozenset(
     {
         ("attribute", "attribute"),
@@ -78,6 +80,8 @@ def _broken(change: Change) -> Iterator[tuple[Member, list[Member]]]:
         now[member.title].append(member)
     gone: set[str] = set()
     for old in members_of(change.old):
+        if not change.touches(old.node):
+            continue
         successors = now[old.title]
         if not successors:
             gone.add(old.title)

@@ -12,6 +12,7 @@ from pyflakes.checker import Checker
 from tree_sitter import Node
 
 from shared.checks.change import Change, Finding
+from shared.checks.import_statements import imports_of
 from shared.checks.members import is_module
 from shared.checks.names import declared_names, unbound_names
 from shared.checks.parsed import CALLS, CLASSES, Parsed, parts
@@ -71,19 +72,24 @@ def _unbound(change: Change) -> Iterator[Finding]:
     file = change.new
     known = {node.text for node in unbound_names(change.old)}
     declared = declared_names(change.old) | declared_names(file)
+    has_wildcard = any(found.name == "*" for found in imports_of(file))
+    lost_imports = set() if has_wildcard else _imported(change.old) - _imported(file)
     for node in unbound_names(file):
         name = text_of(node)
         if node.text in known or name in KNOWN_NAMES[file.language_name]:
             continue
-        if _must_be_declared_here(file, node, was_declared=node.text in declared):
-            where = (
-                "is not in scope here" if node.text in declared else "is not declared or imported"
-            )
+        was_declared = node.text in declared
+        if name in lost_imports or _must_be_declared_here(file, node, was_declared):
+            where = "is not in scope here" if was_declared else "is not declared or imported"
             yield Finding(name, file.line_of(node), f"`{name}` {where}", "undefined_name")
         else:
             yield Finding(
                 name, file.line_of(node), f"`{name}` is not declared in {file.path}", UNSEEN
             )
+
+
+def _imported(file: Parsed) -> set[str]:
+    return {found.name for found in imports_of(file)}
 
 
 def _must_be_declared_here(file: Parsed, node: Node, was_declared: bool) -> bool:

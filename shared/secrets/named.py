@@ -14,13 +14,17 @@ _ASSIGNMENT = re.compile(
     r"(?P<word>pass(?:word|wd|phrase)?|pwd|secret|token|key|sig(?:nature)?|code|cookie"
     r"|credentials?|authorization|session_?id)"
     r"""(?:\\?["']\]?)?(?::[ ]?(?:str|string)(?=[ ]?=))?(?:[ ]\{[ a-z;]{1,30}\})?"""
-    r"(?P<sign>[ \t]{0,40}(?:[!=]==?|=>|:=|=|:|%3d)[ \t]{0,40}|(?<=[\"'])(?:,[ ]?|[ ]value=)|>)"
+    r"(?P<sign>[ \t]{0,40}(?:[!=]==?|=>|:=|=|:|%3d)[ \t]{0,40}|(?<=[\"'])(?:,[ ]?|[ ]value=)|>"
+    r"|[ ]?(?:\|\||\?\?)[ ]?|\((?=[\"'])|[ ](?=\S))"
 )
 _NAME_START = re.compile(r"[\w.-]{0,60}\Z", re.ASCII)
 _KEY_OWNER = re.compile(
     r"(?:api|access|account|secret|private|shared|signing|encryption|master|subscription|license"
     r"|functions?|instrumentation|client|app|auth|jwt|storage|hmac|aes|admin)[_.-]?\Z"
 )
+_LONG_KEY = re.compile(r"\A.(?=[A-Za-z+/]*+\d)[A-Za-z0-9+/]{32,}+=*+.\Z")
+_OPTION = re.compile(r"--[a-z-]*+\Z")
+_SETTER = re.compile(r"(?:set|with)[a-z_]{0,12}\Z")
 _NOT_A_CREDENTIAL = re.compile(r"(?:publickey|cancellation|continuation|unexpected|page)[_ ]?\Z")
 _QUOTED = re.compile(
     rf"""[@bru]?(?:\\"(?P<escaped>[^"\\\r\n]{{1,{_VALUE_CHARACTERS}}}+)\\"|"""
@@ -29,7 +33,10 @@ _QUOTED = re.compile(
 )
 _WORD = re.compile(r"""[^\s"'`;&,<>\\)}]++""")
 _TO_SEMICOLON = re.compile(r"""\{[^}\r\n]{1,200}+\}|[^"'`;\\\r\n]{1,200}+(?=;)|[^\s"'`;\\]++""")
+_LEADS_A_LIST = re.compile(r"""[^\s"'`;]{1,200}+;[A-Za-z][A-Za-z ]{1,30}+=""")
 _TO_LINE_END = re.compile(r"""[^"'`\\\r\n]++""")
+# Already hidden, a parameter of a query, or the line and column that end a frame.
+_NO_VALUE = re.compile(r"\[redacted|\[Hidden|\*\*\*|[@:]\w++\Z|\?\Z|\d++:\d++\Z")
 _SCHEME = re.compile(r"[A-Za-z]{3,20} ")
 _EXPRESSION = re.compile(
     r"[A-Za-z_$][\w$.?]*+[(\[]|[(\[{*!]|(?:[A-Za-z_$]++[?!]?\.)++[A-Za-z_]\w*+\Z"
@@ -51,9 +58,10 @@ def find_named(text: str, *, in_source: bool) -> Iterator[Span]:
     while match := _ASSIGNMENT.search(lowered, position):
         position = match.end()
         before = lowered[max(0, match.start() - _LOOK_BACK_CHARACTERS) : match.start()]
-        if not _names_a_secret(match["word"], before):
+        quoted = _QUOTED.match(text, position)
+        if not _names_a_secret(match, before, quoted):
             continue
-        if quoted := _QUOTED.match(text, position):
+        if quoted:
             span = _quoted_value(quoted, match, before)
         else:
             span, position = _bare_value(text, match, before, in_source=in_source)
@@ -62,9 +70,13 @@ def find_named(text: str, *, in_source: bool) -> Iterator[Span]:
             yield span
 
 
-def _names_a_secret(word: str, before: str) -> bool:
-    owner = before[-20:]
-    if word == "key" and _KEY_OWNER.search(owner):
+def _names_a_secret(name: re.Match[str], before: str, quoted: re.Match[str] | None) -> bool:
+    word, sign, owner = name["word"], name["sign"], before[-20:]
+    if sign == " " and not (_OPTION.search(owner) or (quoted and word == "password")):
+        return False
+    if sign == "(" and not _SETTER.search(owner):
+        return False
+    if word == "key" and (_KEY_OWNER.search(owner) or (quoted and _LONG_KEY.search(quoted[0]))):
         return True
     if word in _ONLY_IN_QUERIES:
         return owner.endswith(("?", "&", "&amp;", "%26"))
@@ -125,13 +137,16 @@ def _bare_value(
         start = scheme.end()
     if word == "cookie" and not in_source:
         shape = _TO_LINE_END
+    elif is_pair and (lead.rstrip(" ").endswith(";") or _LEADS_A_LIST.match(text, start)):
+        shape = _TO_SEMICOLON
     else:
-        shape = _TO_SEMICOLON if is_pair and lead.rstrip(" ").endswith(";") else _WORD
+        shape = _WORD
     found = shape.match(text, start)
     if not found or "," in sign or (sign == ">" and not text.startswith("</", found.end())):
         return None, name.end()
     value = found[0]
-    if PLACEHOLDER.search(value) or value.startswith(("[redacted", "[Hidden", "***")):
+    is_braced = shape is _TO_SEMICOLON and not in_source and value.startswith("{")
+    if (PLACEHOLDER.search(value) and not is_braced) or _NO_VALUE.match(value):
         return None, found.end()
     follower = text[found.end() : found.end() + 1]
     if word == "cookie":

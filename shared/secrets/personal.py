@@ -11,6 +11,7 @@ from shared.secrets.spans import Span
 _DOMAIN = re.compile(r"(?:@|%40)((?:[^\W_][\w-]{0,62}+\.){1,8}([^\W\d_]{2,24}+))(?![\w-])")
 _MAILBOX = re.compile(r"\w(?:[\w.+%-]|'(?=\w))*+\Z")
 _MAILBOX_CHARACTERS = 64
+_URL_LOGIN = re.compile(r"""://[^\s:/?#"']*+:[^\s/?#"',;]*+\Z""")
 # `render@main.js:10:5` is a frame, `icon@2x.png` a file, and `lib@1.0.0-rc.final` a package.
 _FILE_ENDINGS = re.compile(r"[cm]?[jt]sx?|vue|svelte|html?|(?:js)?bundle|png|jpe?g|svg|json|css")
 _PACKAGE_VERSION = re.compile(r"\d++\.\d++\.")
@@ -26,7 +27,7 @@ _VERSION_LEAD = re.compile(
 )
 
 _IPV6_HINT = re.compile(r":(?::|(?:[0-9A-Fa-f]{1,4}:){6})")
-_IPV6 = re.compile(r"(?<![\w.])[0-9A-Fa-f]{1,4}+(?::[0-9A-Fa-f]{0,4}+){2,7}(?!\w)")
+_IPV6 = re.compile(r"(?<![\w.])[0-9A-Fa-f]{1,4}+(?:::?[0-9A-Fa-f]{1,4}+){1,7}(?!\w)")
 
 _CARD = re.compile(
     r"[2-6](?<![\w.-].)\d{3}"
@@ -57,13 +58,7 @@ def _emails(text: str) -> Iterator[Span]:
             continue
         at = domain.start()
         mailbox = _MAILBOX.search(text, max(0, at - _MAILBOX_CHARACTERS), at)
-        if not mailbox or mailbox[0] == "git":
-            continue
-        lead = text[max(0, mailbox.start() - 200) : mailbox.start()].rpartition(" ")[2]
-        is_url_password = (
-            lead.endswith(":") and "/" not in lead.partition("://")[2] and "://" in lead
-        )
-        if not is_url_password:
+        if mailbox and mailbox[0] != "git" and not _URL_LOGIN.search(text, max(0, at - 200), at):
             yield Span(mailbox.start(), domain.end(), "email")
 
 

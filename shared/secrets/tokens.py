@@ -42,7 +42,7 @@ _MAINTAINED_HINT = re.compile(
 _TOKEN_TAIL = re.compile(r"[\w-]*+", re.ASCII)
 
 _KEY_HEADER = re.compile(r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-*+")
-_KEY_PIECE = re.compile(r"\\[nrt]|(?P<line>[A-Za-z0-9/](?:[A-Za-z0-9+/=]|\\/)*+)")
+_KEY_PIECE = re.compile(r"\\[nrt]|(?P<line>\+*+[A-Za-z0-9/](?:[A-Za-z0-9+/=]|\\/)*+)|\++")
 _KEY_LINE_CHARACTERS = 20
 _KEY_GAP_CHARACTERS = 200
 
