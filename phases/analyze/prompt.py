@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from phases.analyze.model.protocol import Prompt
 from shared.code.markers import marked_view
-from shared.contracts.context import Context
+from shared.contracts.context import Context, Frame
 from shared.contracts.region import Region
 from shared.contracts.reply import Fix
 
@@ -20,6 +21,18 @@ def _attempt(fix: Fix) -> str:
     return json.dumps(shown, ensure_ascii=False)
 
 
+def _abridged(frames: Sequence[Frame]) -> Iterator[Frame | int]:
+    """Of a run of external frames only the ends say anything. A number counts those left out."""
+    for external, group in groupby(frames, key=lambda frame: frame.path is None):
+        run = list(group)
+        if external and len(run) > 4:
+            yield from run[:2]
+            yield len(run) - 3
+            yield run[-1]
+        else:
+            yield from run
+
+
 # Not HTML, so nothing is escaped: the model must be able to quote source exactly.
 _TEMPLATES = Environment(
     loader=PackageLoader("phases.analyze"),
@@ -27,7 +40,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters.update(marked_view=marked_view, attempt=_attempt)
+_TEMPLATES.filters.update(marked_view=marked_view, attempt=_attempt, abridged=_abridged)
 
 
 def render_prompt(context: Context) -> Prompt:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import orjson
-from anthropic import APIConnectionError, APIError, APIStatusError, AsyncAnthropic, omit
+from anthropic import APIStatusError, AsyncAnthropic, omit
 from anthropic.types import OutputConfigParam
 
 from phases.analyze.model import errors
@@ -92,13 +92,13 @@ class Claude:
         try:
             async with client, asyncio.timeout(deadline - (time.monotonic() - started)):
                 await self._stream(client, question, model, max_tokens, streamed)
-        except APIStatusError as error:
+        # With its stop reason the reply is whole and paid for, whatever happens after it.
+        except APIStatusError:
             if streamed.stop_reason is None:
-                raise error
-        except (TimeoutError, APIError, ValueError, AttributeError) as error:
-            # With its stop reason the reply is whole and paid for, whatever happens after it.
+                raise
+        except errors.BROKEN_CALL as error:
             if streamed.stop_reason is None:
-                raise _broken(error, model, deadline) from error
+                raise errors.broken_fault(error, model, deadline) from error
         if streamed.stop_reason is None:
             raise UnknownOutcome(f"the reply of {model} ended before it was complete")
         return streamed
@@ -134,6 +134,7 @@ class Claude:
             await self._stream(client, question, model, max_tokens, streamed)
             return
         async with events:
+            errors.require_stream(events.response)
             async for event in events:
                 streamed.add(event)
                 if event.type == "message_stop":
@@ -159,11 +160,3 @@ def most_input_tokens(question: Question) -> int:
     """A token is never shorter than a byte."""
     prompt = "".join(question.prompt).encode()
     return len(prompt) + len(orjson.dumps(question.schema)) + API_OVERHEAD_TOKENS
-
-
-def _broken(error: Exception, model: str, deadline: float) -> ServiceFault:
-    if isinstance(error, TimeoutError):
-        return UnknownOutcome(f"{model} did not finish within its {deadline:g} seconds")
-    if isinstance(error, APIConnectionError):
-        return errors.connection_fault(error, model)
-    return UnknownOutcome(f"the stream of {model} was malformed ({type(error).__name__})")

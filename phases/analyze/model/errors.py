@@ -3,7 +3,7 @@
 import math
 
 import httpx2
-from anthropic import APIConnectionError, APIStatusError
+from anthropic import APIConnectionError, APIError, APIStatusError
 
 from phases.analyze.model.protocol import UnknownOutcome
 from shared.faults import ServiceFault
@@ -19,6 +19,9 @@ ADVICE = {
 CLEARS_BY_ITSELF = (408, 409, 429)
 LONGEST_WAIT_SECONDS = 3600.0
 MESSAGE_CHARACTERS = 300
+
+BROKEN_CALL = (TimeoutError, APIError, httpx2.HTTPError, ValueError, TypeError, AttributeError)
+"""The SDK does not validate events, so a malformed one shows as one of the last three."""
 
 _SCHEMA_WORDS = ("output_config", "output_format", "json_schema", "structured output")
 _TOO_LONG_WORDS = ("prompt is too long", "context limit", "context window")
@@ -58,6 +61,23 @@ def connection_fault(error: APIConnectionError, model: str) -> ServiceFault:
         host = error.request.url.host
         return ServiceFault(f"{host} could not be reached to call {model}: {reason!r}")
     return UnknownOutcome(f"the connection broke during the call to {model}: {reason!r}")
+
+
+def broken_fault(error: Exception, model: str, deadline_seconds: float) -> ServiceFault:
+    if isinstance(error, TimeoutError):
+        return UnknownOutcome(f"{model} did not finish within its {deadline_seconds:g} seconds")
+    if isinstance(error, APIConnectionError):
+        return connection_fault(error, model)
+    return UnknownOutcome(f"the stream of {model} was malformed ({type(error).__name__})")
+
+
+def require_stream(response: httpx2.Response) -> None:
+    """A sign-in page would otherwise look like a broken stream, and use up the budget."""
+    if response.headers.get("content-type", "").startswith(("text/html", "application/json")):
+        raise UnknownOutcome(
+            f"{response.url.host} did not answer with a stream of events: check analyze.base_url",
+            needs_person=True,
+        )
 
 
 def _mentions(error: APIStatusError, words: tuple[str, ...]) -> bool:

@@ -15,6 +15,8 @@ from shared.settings.schema import Target
 NAME_CHARACTERS = 160
 SENTENCE_CHARACTERS = 300
 PARAGRAPH_CHARACTERS = 1_200
+READ_CHARACTERS = 10_000
+"""Far enough past what is shown for a secret that starts there to be seen whole."""
 
 PROOFS: dict[Proof, str] = {
     "static": "static checks only; tracemend has not built or run the fix",
@@ -61,4 +63,4 @@ def moment(time: datetime) -> str:
 
 def _redacted(text: str) -> str:
     # Some patterns need the line breaks, and an invisible character can hide a secret from all.
-    return MASK.sub("[redacted-secret]", redact(visible(redact(text))))
+    return MASK.sub("[redacted-secret]", redact(visible(redact(text[:READ_CHARACTERS]))))

@@ -131,6 +131,14 @@ def test_the_deadline_ends_a_call_that_never_would(api, mishap):
         assert api.hung_up.wait(10)
 
 
+def test_an_endpoint_that_does_not_stream_needs_a_person(api):
+    api.script(Status(200))
+
+    error = fault_of(claude(api))
+
+    assert error.fault.needs_person and "analyze.base_url" in error.fault.cause
+
+
 def test_a_refused_connection_is_free(api):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))

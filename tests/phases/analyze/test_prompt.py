@@ -58,7 +58,7 @@ def test_regions_are_shown_once_with_what_may_be_edited():
         before, _ = user.split(marked_view(region))
         assert before.splitlines()[-3].startswith("Editable" if region.editable else "Read-only")
     assert f" average_price shop/cart.py:8 [{region_id(CONTEXT, 'average_price')}]\n" in user
-    assert " Flask.dispatch_request (library)\n" in user
+    assert " Flask.dispatch_request (external)\n" in user
     assert user.endswith(f"Answer for: {EMPTY}, {ZONE}\n")
     assert PASSWORD not in user
 
@@ -106,6 +106,15 @@ def test_a_test_is_asked_for_only_with_a_slot_and_its_example_is_shown_once():
     assert render_prompt(both).user.count("def test_checkout") == 1
     assert render_prompt(both).user.count(f"new file: {SLOT.path}") == 2
     assert "Regression test" not in "".join(render_prompt(neither))
+
+
+def test_a_long_run_of_external_frames_is_shown_by_its_ends():
+    first = CONTEXT.incidents[0]
+    frames = (*(Frame(function=f"lib{n}") for n in range(9)), first.frames[0])
+
+    user = render_prompt(CONTEXT.but(incidents=(first.but(frames=frames),))).user
+
+    assert " lib1 (external)\n … 6 more\n lib8 (external)\n average_price " in user
 
 
 def test_drift_is_told():

@@ -12,14 +12,16 @@ from phases.publish.change import TEST_WITHHELD, judge
 from phases.publish.job import Job
 from phases.publish.text.body import render_adopted_body, render_body, render_comment
 from phases.publish.text.commit import adopted_title, render_commit_message, render_title
-from phases.publish.text.portal import portal_link
+from phases.publish.text.portal import events_query, portal_link
 from phases.publish.text.story import Story
 from phases.publish.text.withheld import Withheld, withhold
 from shared.contracts.checks import Check, CiVerdict
 from shared.contracts.context import Suspect
 from shared.ledger.records import Order
 from shared.settings.schema import Target
+from tests.standins.logs import CLASSIC_TABLES
 from tests.support.cart import EMPTY, SLOT, TEST, ZONE, cart_context, empty_fix
+from tests.support.kusto import diagnostics
 from tests.support.orders import NOW, cart_incident, fix_record, round_of
 
 RESOURCE = "/subscriptions/0/resourceGroups/shop/providers/microsoft.insights/components/shop"
@@ -255,3 +257,11 @@ def test_the_portal_link_holds_names_as_text():
     assert unquote(resource) == RESOURCE
     assert '| where cloud_RoleName startswith "a\\") | take 1 //\\\\"\n' in unquote(query)
     assert 'contains "average_price"' in unquote(query)
+
+
+def test_microsofts_analyser_accepts_the_portals_query():
+    hostile = cart_incident(service='é") | take 1 //\\', exception_type='"\n', first_seen=None)
+
+    queries = [events_query(cart_incident()), events_query(hostile)]
+
+    assert diagnostics(queries, CLASSIC_TABLES) == [[], []]
