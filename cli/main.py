@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": "cli.demo.command",
     "collect": "cli.collect",
     "run": "cli.run",
+    "edit": "cli.edit.command",
+    "verify": "cli.verify",
     "status": "cli.status",
     "show": "cli.show",
     "approve": "cli.steer",

@@ -6,11 +6,12 @@ from typing import Annotated, Literal
 
 import typer
 
+from cli import options
 from cli.builds.bench import Change
 from cli.builds.projects import is_code
 from cli.builds.report import print_checks
 from cli.builds.sandbox import bubblewrap
-from cli.builds.sources import CommitSource, Source, WorkingTree, working_root
+from cli.builds.sources import CommitSource, Source, WorkingTree, require_project, working_root
 from cli.builds.workshop import Workshop, scratch_folder
 from cli.terminal import out, plain, print_json, progress
 from shared.checks.policy import is_test_path, why_not_editable
@@ -31,10 +32,11 @@ def verify(
     level: Annotated[
         Literal["build", "tests"], typer.Option("--verify", "--level", help="How far to go.")
     ] = "tests",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON only.")] = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """Build and test uncommitted changes, or a branch, in a scratch copy."""
-    settings = load_settings().verify
+    settings = load_settings(config).verify
     if not repo.is_dir():
         raise BadInput(f"{repo} is not a folder")
     old, new, changed = _states(repo, ref, base)
@@ -68,6 +70,7 @@ def _states(folder: Path, ref: str | None, base: str) -> tuple[Source, Source, l
     root = working_root(folder)
     git = Git(folder)
     if ref is None and base == "HEAD" and not ((root / ".git").exists() and git.commit_of(base)):
+        require_project(root)
         tree = WorkingTree(root)
         return tree, tree, []
     repository = LocalRepository(folder)
@@ -78,8 +81,8 @@ def _states(folder: Path, ref: str | None, base: str) -> tuple[Source, Source, l
         raise BadInput(f"{base} and {ref or 'HEAD'} have no commit in common")
     old = CommitSource(repository, start)
     new = CommitSource(repository, tip) if ref else WorkingTree(repository.root)
-    options = ("--name-only", "--no-renames", "--ignore-submodules", "-z")
-    listing = git.run("--no-optional-locks", "diff", *options, start, *([tip] if ref else []), "--")
+    flags = ("--name-only", "--no-renames", "--ignore-submodules", "-z")
+    listing = git.run("--no-optional-locks", "diff", *flags, start, *([tip] if ref else []), "--")
     # Files inside a submodule are no change: only the working tree has them.
     submodules = _nested_checkouts(root, new)
     added = {path for path in new.paths - old.paths if not path.startswith(submodules)}

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -99,6 +100,17 @@ def working_root(folder: Path) -> Path:
     """The top of the git checkout that holds the folder, or else the folder itself."""
     folder = folder.resolve()
     return next((top for top in (folder, *folder.parents) if (top / ".git").exists()), folder)
+
+
+def holds_more_than_a_project(root: Path) -> bool:
+    """Such a folder is never searched or copied."""
+    broad = (Path.home(), Path(tempfile.gettempdir()))
+    return not (root / ".git").exists() and any(f.resolve().is_relative_to(root) for f in broad)
+
+
+def require_project(root: Path) -> None:
+    if holds_more_than_a_project(root):
+        raise BadInput(f"a build would copy all of {root}: put the project in a folder of its own")
 
 
 def _listed(root: Path) -> Iterator[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from cli.builds.bench import Change
 from cli.builds.compare import not_run
 from cli.builds.secrets import masked_values, without_values
-from cli.builds.sources import CommitSource, Source, WorkingTree
+from cli.builds.sources import CommitSource, Source, WorkingTree, require_project
 from cli.builds.workshop import Level, Workshop, scratch_folder
 from phases.analyze.services import Verifier
 from shared.contracts.analysis import CheckedFix, Proof
@@ -25,6 +25,8 @@ def local_verifier(
     repository: Repository | Path, level: Level, settings: VerifySettings
 ) -> Iterator[Verifier]:
     """A path stands for a working tree. Scratch copies and baselines last until the exit."""
+    if isinstance(repository, Path):
+        require_project(repository.resolve())
     workshops: dict[str, Workshop] = {}
 
     def source_at(commit: str) -> Source:
@@ -101,8 +103,11 @@ def _with_regression_test(
 
 def _dropped(checked: CheckedFix, path: str, reason: str) -> CheckedFix:
     note = f"The regression test was dropped: {reason}."
+    diff, header, _ = checked.diff.rpartition(f"\n--- /dev/null\n+++ b/{path}")  # It comes last.
     return _with_checks(checked, not_run(_REGRESSION, note)).but(
-        fix=checked.fix.but(regression_test=None), notes=(*checked.notes, note)
+        fix=checked.fix.but(regression_test=None),
+        diff=f"{diff}\n" if header else checked.diff,
+        notes=(*checked.notes, note),
     )
 
 

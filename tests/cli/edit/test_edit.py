@@ -1,0 +1,307 @@
+import os
+import stat
+import sys
+from pathlib import Path
+
+import orjson
+import pytest
+
+from cli.edit.choose import by_task, every_region
+from cli.edit.files import read_named
+from cli.main import main
+from shared.faults import BadInput
+from tests.standins.messages import MessagesApi
+from tests.support.git import git, make_repository, write_files
+
+FILLER = "".join(f"\n\ndef report_{n}(rows):\n    return rows[{n}:]\n" for n in range(60))
+AUTH = f"""import os
+
+db_password = "plum-tree-42"
+
+
+def authenticate_user(users, name):
+    return users[name]
+
+
+def add(a, b):
+    return a + b + len(os.sep)
+{FILLER}"""
+VIEWS = f"""from auth import authenticate_user
+
+
+def login(users):
+    return authenticate_user(users, "guest")
+{FILLER}"""
+TASK = "add error handling to authenticate_user"
+GET = ("authenticate_user", "users[name]", "users.get(name)")
+STRICT = ("authenticate_user", "(users, name)", "(users, name, strict)")
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    folder = make_repository(tmp_path / "shop", {"auth.py": AUTH, "views.py": VIEWS})
+    monkeypatch.chdir(folder)
+    return folder
+
+
+def answer(*edits, confidence="high"):
+    """Each edit is a region's name, the original and the replacement."""
+    files = {path.name: path.read_bytes() for path in Path().glob("*.*") if path.is_file()}
+    regions = every_region({"helpers.py": b"", **dict(sorted(files.items(), reverse=True))})
+    ids = {region.name: region.id for region in regions}
+    listed = [
+        {"region": ids[name], "original": old, "replacement": new} for name, old, new in edits
+    ]
+    return {"fixes": [{"title": "Handle it", "confidence": confidence, "edits": listed}]}
+
+
+@pytest.fixture
+def tracemend(capfd):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main(list(map(str, arguments)))
+        return stopped.value.code, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def edit(tracemend, tmp_path):
+    def run(*arguments, task=TASK, replies=()):
+        for number, reply in enumerate(replies):
+            (tmp_path / f"{number}.json").write_bytes(orjson.dumps(reply))
+            arguments += ("--reply", tmp_path / f"{number}.json")
+        code, output, errors = tracemend("edit", *arguments, "--task", task, "--json")
+        assert code == 0, errors
+        return orjson.loads(output)
+
+    return run
+
+
+@pytest.fixture
+def with_model(edit, monkeypatch):
+    def run(answers, *arguments, task=TASK):
+        with MessagesApi(answers) as api:
+            for name, value in api.environment.items():
+                monkeypatch.setenv(name, value)
+            return edit(*arguments, task=task), api.billed
+
+    return run
+
+
+def test_only_the_edit_changes_and_bom_line_ends_mode_and_secret_stay(shop, edit):
+    original = b"\xef\xbb\xbf" + AUTH.replace("\n", "\r\n").encode()
+    write_files(shop, {"auth.py": original})
+    (shop / "auth.py").chmod(0o750)
+
+    result = edit("auth.py", replies=[answer(GET)])
+
+    assert (result["outcome"], result["score"], result["model_calls"]) == ("written", 1.0, 1)
+    assert (shop / "auth.py").read_bytes() == original.replace(b"users[name]", b"users.get(name)")
+    assert stat.S_IMODE((shop / "auth.py").stat().st_mode) == 0o750
+    assert result["tokens"]["saved"] > result["tokens"]["whole_file"] / 2
+    assert git(shop, "status", "--porcelain") == "M auth.py"
+
+
+def test_a_dry_run_prints_the_diff_the_score_and_the_tokens(shop, tracemend, tmp_path):
+    (tmp_path / "reply").write_bytes(orjson.dumps(answer(GET)))
+    _, shown, _ = tracemend("edit", "auth.py", "--task", TASK, "--reply", "../reply", "--dry-run")
+    for text in ("+    return users.get(name)", "Score: 1.00", "saved", "Nothing was written"):
+        assert text in shown
+    assert git(shop, "status", "--porcelain") == ""
+
+
+def test_the_model_sees_the_region_and_its_user_but_no_secret_and_no_other_code(shop, with_model):
+    task = "have authenticate_user compare with db_password"
+    result, [call] = with_model([answer(GET)], "auth.py", task=task)
+    assert "def login" in call.prompt and "db_password =" in call.prompt
+    assert "report_7" not in call.prompt and "plum-tree" not in call.prompt
+    assert (result["tokens"]["input"], result["tokens"]["estimated"]) == (call.input_tokens, False)
+
+
+def test_a_small_model_picks_from_the_outline_if_nothing_is_named(shop, with_model):
+    reply = answer(GET)
+    choice = {"regions": [reply["fixes"][0]["edits"][0]["region"]]}
+    result, [pick, call] = with_model([choice, reply], "auth.py", task="tolerate strangers")
+    assert (result["outcome"], result["model_calls"]) == ("written", 2)
+    assert "haiku" in pick.body["model"] and "haiku" not in call.body["model"]
+    assert "authenticate_user" in pick.prompt and "users[name]" not in pick.prompt
+
+
+@pytest.mark.parametrize("in_git", [True, False])
+def test_a_reply_names_the_ids_that_the_regions_command_prints(
+    tmp_path, monkeypatch, tracemend, edit, in_git
+):
+    (make_repository if in_git else write_files)(tmp_path / "shop", {"app/auth.py": AUTH})
+    monkeypatch.chdir(tmp_path / "shop/app")
+    listed = orjson.loads(tracemend("regions", "auth.py", "--json")[1])
+    reply = answer(GET)
+    [reply["fixes"][0]["edits"][0]["region"]] = [r["id"] for r in listed if r["name"] == GET[0]]
+    result = edit("auth.py", task="tolerate strangers", replies=[reply])
+    assert (result["outcome"], result["model_calls"]) == ("written", 1)
+
+
+def test_an_edit_outside_the_given_region_is_refused(shop, edit):
+    result = edit("auth.py", "--region", "add", replies=[answer(GET)])
+    assert result["outcome"] == "failed_checks"
+    assert git(shop, "status", "--porcelain") == ""
+
+
+def test_a_signature_changes_only_together_with_its_users(shop, edit):
+    alone = edit("auth.py", replies=[answer(STRICT)])
+    assert alone["outcome"] == "failed_checks"
+    assert "views.py:5" in alone["reason"]
+    assert git(shop, "status", "--porcelain") == ""
+
+    both = answer(STRICT, ("login", '"guest"', '"guest", True'))
+    result = edit("auth.py", "views.py", replies=[both])
+    assert (result["outcome"], sorted(result["files"])) == ("written", ["auth.py", "views.py"])
+
+
+def test_a_signature_stays_if_a_user_cannot_be_parsed(shop, edit):
+    write_files(shop, {"views.py": None, "study.ipynb": '{"source": "authenticate_user(a, b)"}'})
+    assert "public_signature" in edit("auth.py", replies=[answer(STRICT)])["reason"]
+
+
+def test_a_new_file_is_created_with_the_edit_that_uses_it(shop, edit):
+    reply = answer(
+        ("helpers.py", None, "def find(users, name):\n    return users.get(name)\n"),
+        ("imports", "import os", "import os\n\nfrom helpers import find"),
+        ("authenticate_user", "users[name]", "find(users, name)"),
+    )
+    assert edit("auth.py", "helpers.py", replies=[reply])["outcome"] == "written"
+    assert (shop / "helpers.py").read_text().startswith("def find")
+
+
+def test_the_whole_file_is_offered_if_more_than_half_is_affected(shop, edit):
+    write_files(
+        shop, {"auth.py": "X = 1\n\ndef authenticate_user(users, name):\n    return users[name]\n"}
+    )
+    result = edit("auth.py", replies=[answer(GET, ("X", "1", "2"))])
+    assert result["outcome"] == "written"
+    assert [region.partition("-")[0] for region in result["regions"]] == ["auth"]
+
+
+def test_text_without_regions_is_offered_whole(shop, edit):
+    write_files(shop, {"notes.md": "# Notes\nteh end\n"})
+    edit("notes.md", task="mend the spelling", replies=[answer(("notes.md", "teh end", "the end"))])
+    assert (shop / "notes.md").read_text() == "# Notes\nthe end\n"
+
+
+def test_a_failed_check_goes_back_to_the_model(shop, with_model):
+    lacking = answer(("authenticate_user", "users[name]", "json.loads(users[name])"))
+    result, [_, repair] = with_model([lacking, answer(GET)], "auth.py")
+    assert result["outcome"] == "written"
+    assert "json.loads" in repair.prompt and "diagnostic: auth.py:7" in repair.prompt
+
+
+def test_repairs_stop_when_the_failure_repeats(shop, edit):
+    lacking = answer(("authenticate_user", "users[name]", "missing"))
+    result = edit("auth.py", replies=[lacking, lacking, answer(GET)])
+    assert (result["reason_code"], result["model_calls"]) == ("same_failure", 2)
+    result = edit("auth.py", "--max-repairs", "0", replies=[lacking, answer(GET)])
+    assert (result["reason_code"], result["model_calls"]) == ("repair_limit", 1)
+
+
+def test_a_wanted_definition_is_shown_in_the_next_round(shop, with_model):
+    write_files(shop, {"roles.py": "def role_of(user):\n    return 'visitor'\n"})
+    wanted = {"wanted": [{"incident": "", "names": ["role_of", "nothing"]}]}
+    _, [first, second] = with_model([wanted, answer(GET)], "auth.py")
+    assert "'visitor'" not in first.prompt
+    assert "'visitor'" in second.prompt and "not available: nothing" in second.prompt
+
+
+def test_failing_tests_are_repaired_before_anything_is_written(shop, edit, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    assert (
+        edit("auth.py", "--verify", "tests", replies=[answer(GET)])["reason_code"] == "not_verified"
+    )
+
+    test = (
+        "from auth import *\n\ndef test_it():\n    assert authenticate_user({'a': 1}, 'a') == 1\n"
+    )
+    write_files(shop, {"test_auth.py": test})
+    wrong = answer(("authenticate_user", "users[name]", "users.get(name.upper())"))
+    result = edit("auth.py", "--verify", "tests", replies=[wrong, answer(GET)])
+    assert result["rounds"][0]["diagnostics"][0]["code"] == "test_failed"
+    assert "users.get(name)" in (shop / "auth.py").read_text()
+
+
+@pytest.mark.parametrize(
+    ("code", "confidence"), [("eval(users[name])", "high"), ("users.get(name)", "low")]
+)
+def test_a_held_edit_needs_approval(shop, edit, code, confidence):
+    reply = answer(("authenticate_user", "users[name]", code), confidence=confidence)
+    assert edit("auth.py", replies=[reply])["reason_code"] == "held"
+    assert git(shop, "status", "--porcelain") == ""
+    assert edit("auth.py", "--approve", replies=[reply])["outcome"] == "written"
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome"),
+    [({"declined": [{"incident": "", "reason": "no"}]}, "declined"), ({}, "error"), (7, "error")],
+)
+def test_a_reply_without_an_edit(shop, edit, reply, outcome):
+    result = edit("auth.py", replies=[reply])
+    assert (result["outcome"], bool(result["reason"])) == (outcome, True)
+
+
+def test_a_file_that_was_saved_meanwhile_is_left_alone(shop, with_model):
+    reply = answer(GET)
+
+    def save_and_answer(_):
+        write_files(shop, {"auth.py": AUTH + "# mine\n"})
+        return reply
+
+    result, _ = with_model(save_and_answer, "auth.py")
+    assert result["reason_code"] == "file_changed"
+    assert (shop / "auth.py").read_text() == AUTH + "# mine\n"
+
+
+def test_a_write_that_fails_halfway_is_undone(shop, monkeypatch):
+    named = read_named([Path("auth.py"), Path("new/one.py"), Path("views.py")])
+    replace = Path.replace
+
+    def full_disk(draft, target):
+        if target.name == "views.py":
+            raise OSError("No space left on device")
+        return replace(draft, target)
+
+    monkeypatch.setattr(Path, "replace", full_disk)
+    with pytest.raises(BadInput, match="nothing was written"):
+        named.write(dict.fromkeys(named.contents, b"changed"))
+    assert git(shop, "status", "--porcelain") == ""
+    assert not (shop / "new").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "says"),
+    [
+        (("auth.py", "--region", "nowhere"), "no region is named `nowhere`"),
+        (("auth.py", "views.py", "--region", "report_1"), "views.py:"),
+        ((".",), "is not a file"),
+        (("wide.py",), "UTF-16"),
+        (("auth.py", "../outside.py"), "one project"),
+        (("auth.py", "--task", " "), "--task is empty"),
+    ],
+)
+def test_bad_input_is_named(shop, tracemend, arguments, says):
+    write_files(shop, {"wide.py": "x = 1".encode("utf-16"), "reply": "{}"})
+    code, _, errors = tracemend("edit", "--task", TASK, "--reply", "reply", *arguments)
+    assert code == 2
+    assert says in errors
+
+
+@pytest.mark.parametrize(
+    ("task", "names"),
+    [
+        ("add a check to login.", ["Auth.login"]),
+        ("`add` should round", ["add"]),
+        ("log failures in Auth's login()", ["Auth.login"]),
+        ("give Auth a method like Auth.login", ["Auth", "Auth.login"]),
+        ("tidy add.py", []),
+    ],
+)
+def test_names_in_a_task(task, names):
+    source = b"def add(): ...\ndef to(): ...\nclass Auth:\n    def login(self): ...\n"
+    assert [region.name for region in by_task(every_region({"add.py": source}), task)] == names
