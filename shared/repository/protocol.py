@@ -36,7 +36,7 @@ class Overview:
 
 @dataclass(frozen=True)
 class CiJob:
-    """An Actions job, a check run, a commit status, or a run that has no jobs yet."""
+    """An Actions job, a check run, a commit status, or a run whose state no job shows."""
 
     id: str
     name: str

@@ -62,11 +62,9 @@ def _run_jobs(api: Api, run: Json) -> list[CiJob]:
     workflow, state = run.get("name") or run["path"], _state(run)
     listed = api.pages(f"/actions/runs/{run['id']}/jobs", "jobs", ACTIONS, filter="latest")
     found = [CiJob(f"job:{job['id']}", job["name"], workflow, _state(job)) for job in listed]
-    # Jobs that depend on others are listed only once they start.
-    more_to_come = state in ("pending", "awaiting_approval") and all(
-        j.state != state for j in found
-    )
-    if more_to_come or not found:
+    # Jobs that wait for others are listed only once they start, which may be never.
+    unexplained = state not in ("passed", "skipped") and all(job.state != state for job in found)
+    if unexplained or not found:
         found.append(CiJob(f"run:{run['id']}", workflow, workflow, state))
     return found
 

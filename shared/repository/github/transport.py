@@ -31,11 +31,7 @@ class Answer:
         """GitHub puts it in `message`, in `errors`, or in both."""
         if not isinstance(self.data, dict):
             return ""
-        parts = [self.data.get("message")]
-        for error in self.data.get("errors") or ():
-            parts.append(
-                error.get("message") or error.get("code") if type(error) is dict else error
-            )
+        parts = [self.data.get("message"), *map(_detail, self.data.get("errors") or ())]
         return ": ".join(str(part) for part in parts if part)[:500]
 
     def says(self, words: str) -> bool:
@@ -89,6 +85,12 @@ class Transport:
         if status < 300 and status != 204 and answer.data is None:
             raise ServiceFault(f"{self.host} did not answer in JSON: is github.api_url the API's?")
         return answer
+
+
+def _detail(error: Json | str) -> str:
+    if isinstance(error, str):
+        return error
+    return str(error.get("message") or f"{error.get('field', '')} {error.get('code', '')}")
 
 
 def _parsed(text: str) -> Any:

@@ -102,3 +102,8 @@ def test_the_end_of_a_long_log_is_read_and_an_expired_one_is_empty(shop, reader)
     shop.ci.run(shop.tip("main"), long, Job("old", "failure", log=None))
     kept, expired = (reader.ci_output(job).log for job in reader.ci_jobs(shop.tip("main")))
     assert (len(kept), kept[-8:], expired) == (CI_LOG_BYTES, "the end\n", "")
+
+
+def test_a_run_cancelled_between_two_jobs_is_not_green(shop, reader):
+    shop.ci.run(shop.tip("main"), Job("build"), state="cancelled")
+    assert [state for *_, state in states(reader, shop.tip("main"))] == ["passed", "cancelled"]
