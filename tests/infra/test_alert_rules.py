@@ -8,6 +8,7 @@ import pytest
 from phases.collect.intake.poison import take_poison
 from shared.logs import log
 from tests.support.deployment import TARGETS, Deployment
+from tests.support.kusto import diagnostics
 from tests.support.store import MemoryStore
 
 
@@ -31,6 +32,16 @@ def rows(rule, lines):
     (criterion,) = rule["properties"]["criteria"]["allOf"]
     assert (criterion["operator"], criterion["threshold"]) == ("GreaterThan", 0)
     return duckdb_kql.query(database, criterion["query"]).fetchall()
+
+
+def test_microsofts_analyser_accepts_every_query(deployment):
+    rules = deployment.all("scheduledQueryRules")
+    queries = [one["properties"]["criteria"]["allOf"][0]["query"] for one in rules]
+    tables = {
+        "traces": {"timestamp": "datetime", "message": "string"},
+        "exceptions": {"timestamp": "datetime", "cloud_RoleName": "string", "itemCount": "int"},
+    }
+    assert diagnostics(queries, tables) == [[]] * 5
 
 
 def test_a_target_without_a_good_sweep_raises_an_alert(deployment, caplog):

@@ -23,10 +23,16 @@ class SweepMessage(BaseModel):
     version: Literal[1] = Field(default=1, description="1")
     target: str | None = Field(default=None, description="a configured target's name")
     hours: float | None = Field(
-        default=None, gt=0, le=SWEEP_HOURS, description=f"a number above 0 and up to {SWEEP_HOURS}"
+        default=None,
+        gt=0,
+        le=SWEEP_HOURS,
+        description=f"a number above 0 and up to {SWEEP_HOURS}, without quotes",
     )
     min_count: int | None = Field(
-        default=None, ge=1, le=10**9, description="a whole number from 1 to a billion"
+        default=None,
+        ge=1,
+        le=10**9,
+        description="a whole number from 1 to a billion, without quotes",
     )
     trace: str | None = Field(default=None, pattern=r"\S", description="a stack trace as text")
 
@@ -52,7 +58,7 @@ def parse_sweep(body: bytes) -> SweepMessage:
     if len(body) > MESSAGE_BYTES:
         raise BadInput(f"the message is over the limit of {MESSAGE_BYTES:,} bytes")
     try:
-        fields = json.loads(without_base64(body), object_pairs_hook=_once_each)
+        fields = json.loads(without_base64(body), object_pairs_hook=_once_each, parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"the message is neither JSON nor JSON in base64: {error}") from None
     if not isinstance(fields, dict):
@@ -73,6 +79,12 @@ def without_base64(body: bytes) -> bytes:
         return base64.b64decode(b"".join(body.split()), validate=True)
     except binascii.Error:
         return body
+
+
+def _number(text: str) -> float:
+    """Some senders write every number with a point, as in 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def test_at_most_a_target_is_an_ordinary_sweep(store, message):
     ],
 )
 def test_terms_of_its_own_are_stored_with_the_trace_redacted(store, encode):
-    message = {"target": "shop", "hours": 6, "min_count": 1, "trace": TRACE}
+    message = {"target": "shop", "hours": 6, "min_count": 1.0, "trace": TRACE}
     sends = take(store, encode(json.dumps(message, ensure_ascii=False)))
     trace = TRACE.replace(TOKEN, "[redacted-secret]")
     assert stored(store, sends) == ManualSweep(target="shop", hours=6, min_count=1, trace=trace)
