@@ -16,7 +16,7 @@ _SILENCERS = re.compile(
     rb"\bnoqa\b|\b(?:type|pyright|mypy|ty): ?ignore|pylint: ?(?:disable|skip-file)"
     rb"|@ts-(?:ignore|nocheck|expect-error)|[et]slint[-:]disable|biome-ignore|NOPMD|CHECKSTYLE:OFF"
     rb"|ReSharper disable|\bnoinspection\b|\bnosemgrep\b|\bnosec\b|NOSONAR"
-    rb"|^#\s{0,8}(?:pragma\s{1,8}warning|nullable)\s{1,8}disable"
+    rb"|^#?\s{0,8}(?:pragma\s{1,8}warning|nullable)\s{1,8}disable"
     rb"|^@?(?:[\w.]{0,60}\.)?Suppress(?:Warnings|Message|FBWarnings|Lint)"
 )
 _CAN_SILENCE = COMMENTS | {"preproc_pragma", "preproc_nullable", "annotation", "attribute_list"}

@@ -1,0 +1,124 @@
+"""Whether the static checks refuse good work. See docs/benchmarks/guards.md.
+
+python -m tests.bench.guards crashes CASES CLONES
+python -m tests.bench.guards commits CASES CLONES [--each N] [--skip N] [--only TEXT]
+"""
+
+import argparse
+import json
+import statistics
+import time
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from phases.collect.context.files import importable_paths
+from phases.collect.resolve.codebase import Codebase
+from shared.checks.assess import assess
+from shared.code.regions import file_region, find_regions, imports_region
+from shared.contracts.context import Context, SourceFile
+from shared.repository.local import LocalRepository
+from shared.settings.schema import Target
+from tests.bench.context import clone_of
+from tests.bench.replay import as_fix, changed_source, crash_context, small_commits
+
+
+def codebase_at(clone, commit):
+    return Codebase(LocalRepository(clone), commit, Target(name="bench", repository=str(clone)))
+
+
+def crashes(cases, clones):
+    """Each maintainers' fix against the context that its trace gives, and against its own."""
+    for file in cases:
+        case = json.loads(file.read_text())
+        clone = clone_of(clones, case["repo"])
+        codebase = codebase_at(clone, case["commit"])
+        files = changed_source(clone, case["commit"], case["fix_commit"])
+        context = crash_context(codebase, file.with_name("trace.txt"))
+        if files and (fix := as_fix(context, files)):
+            yield "in editable regions", file.parent.name, context, fix, files
+        elif files:
+            context = context_for(codebase, files)
+            yield "elsewhere", file.parent.name, context, as_fix(context, files), files
+        else:
+            print(f"{file.parent.name}: left out, as it changes no source or adds a file")
+
+
+def commits(cases, clones, each, skip):
+    repositories = sorted({json.loads(file.read_text())["repo"] for file in cases})
+    for repository in repositories:
+        clone = clone_of(clones, repository)
+        for commit, files in islice(small_commits(clone), skip, skip + each):
+            context = context_for(codebase_at(clone, f"{commit}^"), files)
+            yield "commits", f"{repository}@{commit[:10]}", context, as_fix(context, files), files
+
+
+def context_for(codebase, files):
+    """Every region of the changed files is editable, and no other file is known."""
+    regions = {
+        region.id: region
+        for path, (old, _) in files.items()
+        for region in (*find_regions(path, old), imports_region(path, old), file_region(path, old))
+    }
+    return Context(
+        commit=codebase.commit,
+        regions=tuple(regions.values()),
+        files={path: SourceFile(content=old) for path, (old, _) in files.items()},
+        paths=importable_paths(codebase, list(files)),
+    )
+
+
+def replay(name, context, fix, files):
+    """Prints what is not a plain pass, and gives the labels to count and the time taken."""
+    started = time.process_time()
+    assessment = assess(context, fix)
+    seconds = time.process_time() - started
+    checked = assessment.checked
+    labels = {"total"}
+    for check in checked.checks:
+        if check.result == "failed":
+            labels.add(f"refused by {check.name}: {check.diagnostics[0].code}")
+            print(f"{name}: {check.name}: {check.detail}", flush=True)
+        elif check.result == "not_run":
+            labels.add(f"{check.name} not run")
+    if checked.holds:
+        labels.add("held")
+        print(f"{name}: held: {checked.holds[0]}", flush=True)
+    if checked.passed:
+        labels.add("passed")
+    if assessment.files and assessment.files != {path: new for path, (_, new) in files.items()}:
+        labels.add("applied with other bytes than the commit's")
+        print(f"{name}: applied with other bytes", flush=True)
+    return labels, seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("set", choices=["crashes", "commits"])
+    parser.add_argument("cases", type=Path, help="folders with case.json and trace.txt")
+    parser.add_argument("clones", type=Path, help="the folder of the repositories' clones")
+    parser.add_argument("--each", type=int, default=25, help="commits of each repository")
+    parser.add_argument("--skip", type=int, default=0, help="pass over the newest commits")
+    parser.add_argument("--only", default="", help="only cases whose name holds this")
+    arguments = parser.parse_args()
+    cases = sorted(
+        f for f in arguments.cases.glob("*/case.json") if arguments.only in f.parent.name
+    )
+    if not cases:
+        raise SystemExit(f"no case.json under {arguments.cases}")
+    if arguments.set == "crashes":
+        work = crashes(cases, arguments.clones)
+    else:
+        work = commits(cases, arguments.clones, arguments.each, arguments.skip)
+    counts, times = Counter(), []
+    for group, *change in work:
+        labels, seconds = replay(*change)
+        counts.update((group, label) for label in labels)
+        times.append(seconds)
+    for (group, label), count in sorted(counts.items()):
+        print(f"{group:20} {count:4} {label}")
+    print(f"CPU seconds a fix: median {statistics.median(times):.2f}, most {max(times):.2f}")
+
+
+if __name__ == "__main__":
+    main()
