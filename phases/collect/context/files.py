@@ -1,12 +1,11 @@
 """What a context carries for the checks alone."""
 
-import heapq
 from collections.abc import Iterable, Sequence
 from functools import cache
 
 from phases.collect.context.modules import is_same_family
 from phases.collect.resolve.codebase import Codebase
-from phases.collect.resolve.paths import folder_of, suffix_of
+from phases.collect.resolve.paths import folder_of, stem_of, suffix_of
 from shared.contracts.context import SourceFile
 from shared.contracts.region import Region
 from shared.languages import language_of
@@ -20,24 +19,31 @@ def whole_files(codebase: Codebase, regions: Iterable[Region]) -> dict[str, Sour
 
 
 def importable_paths(codebase: Codebase, files: Sequence[str]) -> tuple[str, ...]:
-    """The source files in the languages of `files`; of too many, the nearest."""
+    """The source files in the languages of `files`; of too many, the nearest whole folders."""
     examples = {suffix_of(path): path for path in files if language_of(path)}.values()
 
     @cache
     def is_importable(suffix: str) -> bool:
         return any(is_same_family(f"file{suffix}", example) for example in examples)
 
-    paths = [path for path in codebase.tree if is_importable(suffix_of(path))]
-    if len(paths) > MOST_PATHS:
-        near = {f"{folder}/" for path in files for folder in _folders_above(path)}
+    near = {folder for path in files for folder in _folders_above(path)}
 
-        @cache
-        def closeness(folder: str) -> tuple[int, int]:
-            shared = [above for above in _folders_above(f"{folder}/") if f"{above}/" in near]
-            return len(shared), -folder.count("/")
+    def distance(folder: str) -> tuple[int, int]:
+        above = _folders_above(f"{folder}/")
+        shared = sum(one in near for one in above)
+        return len(above) - shared, -shared
 
-        paths = heapq.nlargest(MOST_PATHS, paths, key=lambda path: closeness(folder_of(path)))
-    return tuple(sorted(paths))
+    paths: list[str] = []
+    left_out: set[str] = set()
+    for folder in sorted(codebase.folders, key=distance):
+        inside = [path for path in codebase.in_folder(folder) if is_importable(suffix_of(path))]
+        if len(paths) + len(inside) <= MOST_PATHS:
+            paths += inside
+        elif any(stem_of(path) in ("__init__", "index") for path in inside):
+            left_out.add(folder)
+    # The check takes a listed folder for complete, with the packages directly inside it.
+    incomplete = {folder_of(folder) for folder in left_out}
+    return tuple(sorted(path for path in paths if folder_of(path) not in incomplete))
 
 
 def _folders_above(path: str) -> list[str]:

@@ -51,16 +51,23 @@ def leads_of(source: Source, region: Region, lines: Sequence[int], weight: float
     rest = ELSEWHERE if weights else UNKNOWN_LINE
     leads = Leads()
     for statement in statements:
-        # Decorators and the signature shape every call of the function.
-        heads = statement.first_line <= region.first_line + 1 and statement.calls
-        share = weights.get(statement, UNKNOWN_LINE if heads else rest)
+        # A decorator has a part in every call of the function.
+        share = weights.get(statement, STEP if statement.kind == "decorator" else rest)
         leads.add(statement, weight * share, local)
     leads.lines = {statement.first_line: weight * share for statement, share in weights.items()}
     return leads
 
 
 def returning_lines(source: Source, region: Region) -> list[int]:
-    return [s.first_line for s in statements_of(source, region) if s.returns]
+    return [s.first_line for s in statements_of(source, region) if s.kind == "return_statement"]
+
+
+def only_rejects(source: Source, region: Region, lines: Sequence[int]) -> bool:
+    """Whether the failing line throws on purpose, so that the mistake was made further out."""
+    failing = (s for line in lines for s in _at(statements_of(source, region), line))
+    return any(
+        s.kind in ("throw_statement", "raise_statement", "assert_statement") for s in failing
+    )
 
 
 def _local_names(source: Source, statements: Sequence[Statement]) -> set[str]:

@@ -15,40 +15,46 @@ OTHER_IMPORTS = 0.5
 """A fix seldom needs a new import in a second file, and a repair round would show them."""
 IMPORTS_CHARACTERS = 1_500
 """Of a longer list only the start is shown, which is enough to add to it."""
-MOST_REGIONS = 24
-"""Each costs a heading, and a heap of scraps is hard to read."""
+MOST_REGIONS = 16
+SCRAP_CHARACTERS = 250
+"""Each region costs a heading, so beyond that many only longer ones are added."""
 
 
 class Shelf:
-    """Regions in the order of their arrival. What is on it never changes."""
+    """Regions in the order of their arrival. Those that it starts with never change."""
 
     def __init__(self, regions: Iterable[Region] = ()) -> None:
         self.regions = list(regions)
+        self._fixed = len(self.regions)
 
     @property
     def characters(self) -> int:
         return sum(len(region.text) for region in self.regions)
 
-    def at(self, path: str, line: int) -> Region | None:
-        return next((r for r in self.regions if r.path == path and r.text and r.covers(line)), None)
-
     def add(self, pick: Pick, room: int) -> Region | None:
         """The region that shows the pick, new or not. None if that needs more than `room`."""
-        region, line = pick.region, pick.line
-        touched = [other for other in self.regions if overlap(other, region)]
-        shown = self.at(region.path, line) if line else None
-        shown = shown or next((other for other in touched if contains(other, region)), None)
-        if shown:
-            return shown
-        if touched or len(region.text) > pick.most_characters:
-            part = _narrowed(pick, touched)
-            if part is None:
-                return None
-            region = part
-        if len(region.text) > room:
-            return None
-        self.regions.append(_placed(region, pick.source, self.regions))
-        return self.regions[-1]
+        touched = [other for other in self.regions if overlap(other, pick.region)]
+        if whole := next((other for other in touched if contains(other, pick.region)), None):
+            return whole
+        # A block gives way to a wider view of its function.
+        narrow = [
+            other
+            for other in self.regions[self._fixed :]
+            if other.kind == "block" and other.parent == pick.region.id and other in touched
+        ]
+        wide = _fitted(pick, [other for other in touched if other not in narrow])
+        covered = [other for other in narrow if wide and contains(wide, other)]
+        if wide and any(overlap(wide, other) for other in narrow if other not in covered):
+            wide = _fitted(pick, [other for other in touched if other not in covered])
+            covered = [other for other in covered if wide and contains(wide, other)]
+        others = [other for other in self.regions if other not in covered]
+        fits = wide and len(wide.text) - sum(len(other.text) for other in covered) <= room
+        if wide is None or not fits or any(overlap(wide, other) for other in others):
+            return next((other for other in touched if pick.line and other.covers(pick.line)), None)
+        place = self.regions.index(covered[0]) if covered else len(others)
+        others.insert(place, _placed(wide, pick.source, others))
+        self.regions = others
+        return others[place]
 
     def add_imports(self, source: Source, room: int) -> Region | None:
         if source.language is None:
@@ -68,7 +74,8 @@ def pack(failing: Pick, picks: Iterable[Pick], limit: int) -> list[Region]:
     for pick in sorted(ranked, key=lambda pick: pick.weight < ESSENTIAL):
         room = (limit if pick.weight >= ESSENTIAL else int(limit * LIKELY_SHARE)) - shelf.characters
         has_code = any(region.path == pick.source.path for region in shelf.regions)
-        if len(shelf.regions) < MOST_REGIONS and (has_code or pick.region.kind != "imports"):
+        crowded = len(shelf.regions) >= MOST_REGIONS and len(pick.region.text) < SCRAP_CHARACTERS
+        if room > 0 and not crowded and (has_code or pick.region.kind != "imports"):
             shelf.add(pick, room)
     return shelf.regions
 
@@ -94,6 +101,11 @@ def _imports(source: Source) -> Region:
         last -= 1
     start = lines_of(imports, source.content, imports.first_line, max(last, imports.first_line))
     return start.but(id=imports.id, kind="imports", parent=imports.parent)
+
+
+def _fitted(pick: Pick, touched: Sequence[Region]) -> Region | None:
+    whole = not touched and len(pick.region.text) <= pick.most_characters
+    return pick.region if whole else _narrowed(pick, touched)
 
 
 def _narrowed(pick: Pick, touched: Sequence[Region]) -> Region | None:

@@ -37,7 +37,8 @@ class Statement:
     first_line: int
     last_line: int
     outer: "Statement | None"
-    returns: bool = False
+    kind: str = ""
+    """The type of its node."""
     variables: set[str] = field(default_factory=set)
     """Bare names, and members of the object itself."""
     members: set[str] = field(default_factory=set)
@@ -76,7 +77,7 @@ def statements_of(source: Source, region: Region) -> tuple[Statement, ...]:
         node, statement, role = pending.pop()
         if _starts_statement(node):
             line = node.start_point.row + 1
-            statement = Statement(line, line, statement, node.type == "return_statement")
+            statement = Statement(line, line, statement, node.type)
             statements.append(statement)
         if "identifier" in node.type and node.child_count == 0:
             _note(statement, node, role)

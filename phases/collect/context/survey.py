@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from phases.collect.context.definitions import FAINTEST, PASSAGE_CHARACTERS, definitions_in
-from phases.collect.context.leads import STEP, Leads, leads_of, raise_to, returning_lines
+from phases.collect.context.leads import (
+    STEP,
+    Leads,
+    leads_of,
+    only_rejects,
+    raise_to,
+    returning_lines,
+)
 from phases.collect.context.modules import files_defining, files_named, imports_of
 from phases.collect.context.picks import Pick
 from phases.collect.context.trace_picks import weighted_spots
@@ -21,9 +28,12 @@ FOLLOWED_DEFINITIONS = 3
 FILES_PER_READ = 8
 CALLER_LEADS = 0.65
 """What a caller's line uses matters less than the line itself."""
+REJECTED_CALLER_LEADS = 0.9
+MESSAGE_WORD = 0.6
 GUESSED_FILE = 0.8
 """A file that is only called like a variable is less sure than one that is imported."""
 WORTH_A_READ = 0.3
+PASSAGE = 0.7
 
 
 @dataclass(frozen=True)
@@ -44,16 +54,17 @@ class Survey:
         self._trails: list[_Trail] = []
         self._followed: set[tuple[str, str]] = set()
         self.picks: list[Pick] = []
-        words = message_words(located.incident.trace.chain[0])
+        failing = located.failing
+        rejects = only_rejects(failing.source, failing.region, failing.lines)
         for spot, weight in weighted_spots(located)[:FOLLOWED_FRAMES]:
-            failing = spot is located.failing
-            leads = leads_of(
-                spot.source, spot.region, spot.lines, weight if failing else weight * CALLER_LEADS
-            )
-            for word in words if failing else ():
-                raise_to(leads.members, word, STEP)
+            if spot is not failing:
+                weight *= REJECTED_CALLER_LEADS if rejects else CALLER_LEADS
+            leads = leads_of(spot.source, spot.region, spot.lines, weight)
             self.picks += _passages(spot.source, spot.region, leads)
             self._follow(spot.source, spot.region, leads)
+        # Anyone can write a message, so its words lead to no other file.
+        words = dict.fromkeys(message_words(located.incident.trace.chain[0]), MESSAGE_WORD)
+        self.picks += definitions_in(failing.source, words, set(), failing.region)
 
     def files_wanted(self) -> list[str]:
         trails = sorted(self._trails, key=lambda trail: -trail.weight)
@@ -122,7 +133,7 @@ def _passages(source: Source, region: Region, leads: Leads) -> Iterator[Pick]:
     """The statements that feed the line, for when the function is too long to show whole."""
     for line, weight in sorted(leads.lines.items()):
         if weight >= FAINTEST:
-            yield Pick(source, region, weight * STEP, PASSAGE_CHARACTERS, line)
+            yield Pick(source, region, weight * PASSAGE, PASSAGE_CHARACTERS, line)
 
 
 def _declared_types(picks: Iterable[Pick]) -> Iterator[tuple[str, float]]:

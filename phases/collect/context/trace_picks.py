@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from phases.collect.context.picks import Pick
+from phases.collect.resolve.blocks import lines_of
 from phases.collect.resolve.located import Located, Spot
-from phases.collect.resolve.source import short_name
+from phases.collect.resolve.source import Source, short_name
 from shared.code.regions import CALLABLES
+from shared.contracts.region import Region
 
 FAILING_CHARACTERS = 6_000
 """The failing function is shown whole up to this length."""
@@ -16,10 +18,14 @@ NEXT_CALLER = 0.8
 PASS_THROUGH_CHARACTERS = 400
 PASS_THROUGH = 0.95
 """A caller this short hardly does more than hand its arguments on, so the next one is as near."""
+GLIMPSE = 0.5
+NEXT_GLIMPSE = 0.95
+GLIMPSE_CHARACTERS = 450
 READ_ONLY = 0.5
 NEIGHBOUR = 0.16
 MOST_NEIGHBOURS = 8
 SMALL_FILE_CHARACTERS = 12_000
+TINY_FILE_CHARACTERS = 4_000
 
 
 def weighted_spots(located: Located) -> list[tuple[Spot, float]]:
@@ -44,8 +50,14 @@ def failing_pick(spot: Spot) -> Pick:
 
 def caller_picks(located: Located) -> Iterator[Pick]:
     weights = {(s.source.path, s.region.id): weight for s, weight in weighted_spots(located)}
+    depths = {key: depth for depth, key in enumerate(weights)}
     for spot in located.spots:
-        weight = weights[spot.source.path, spot.region.id]
+        key = (spot.source.path, spot.region.id)
+        weight = weights[key]
+        if spot.lines and spot.source.editable:
+            # Even a far caller may be where the exception should be caught or the value is made.
+            glimpse = GLIMPSE * NEXT_GLIMPSE ** depths[key]
+            yield Pick(spot.source, spot.region, glimpse, GLIMPSE_CHARACTERS, spot.lines[0])
         for number, line in enumerate(spot.lines or (None,)):
             yield Pick(spot.source, spot.region, weight * 0.7**number, CALLER_CHARACTERS, line)
 
@@ -56,6 +68,8 @@ def neighbour_picks(spot: Spot) -> Iterator[Pick]:
     for outer in source.ancestors(region):
         if outer.kind in CALLABLES:
             yield Pick(source, outer, 0.6, CALLER_CHARACTERS, region.first_line - 1)
+    if (family := source.class_of(region)) and (head := _head(source, family)):
+        yield Pick(source, head, 0.3, GLIMPSE_CHARACTERS)
     call = f"{short_name(region)}("
     siblings = [r for r in source.functions if r.parent == region.parent and r != region]
     siblings.sort(key=lambda other: abs(other.first_line - region.first_line))
@@ -70,3 +84,16 @@ def neighbour_picks(spot: Spot) -> Iterator[Pick]:
     others.sort(key=lambda other: abs(other.first_line - region.first_line))
     for other in others[:MOST_NEIGHBOURS]:
         yield Pick(source, other, weight, CALLER_CHARACTERS)
+    if len(source.content) <= TINY_FILE_CHARACTERS:
+        classes = (r for r in source.regions if r.kind == "class")
+        heads = filter(None, (_head(source, family) for family in classes))
+        yield from (Pick(source, head, weight, GLIMPSE_CHARACTERS) for head in heads)
+
+
+def _head(source: Source, family: Region) -> Region | None:
+    """A class up to its first member: its annotations, bases and primary constructor."""
+    members = (region.first_line for region in source.regions if region.parent == family.id)
+    last = min(members, default=family.last_line + 1) - 1
+    if last < family.first_line:
+        return None
+    return lines_of(family, source.content, family.first_line, last)

@@ -39,6 +39,10 @@ class Candidate:
     """The name that the file's package.json must have."""
     mapped: bool = False
     """The user's `path_map` leads here."""
+    root: tuple[str, str] | None = None
+    """The folder of the trace and the repository's folder that this match takes for the same."""
+    installed: bool = False
+    """The frame's path is in a Python installation, where libraries are too."""
 
 
 def candidates_for(
@@ -88,9 +92,18 @@ def _by_path(codebase: Codebase, parts: Sequence[str], folder: str | None) -> It
         ours = path.split("/")
         shared = shared_end(ours, parts)
         if module is None and shared:
-            yield Candidate(path, shared, _is_convincing(shared, parts))
+            root = _root(parts, ours, shared)
+            yield Candidate(path, shared, _is_convincing(shared, parts), root=root)
         elif module and shared >= len(module) and _is_import_root(codebase, ours[: -len(module)]):
-            yield Candidate(path, len(module), convincing=False)
+            # Taken with the package's name, so that one package vouches for no other.
+            root = _root(parts, ours, len(module) - 1) if len(module) > 1 else None
+            # A package at the top of the repository would hide a library of its name.
+            hides = len(module) > 1 and ours[: -len(module)] in ([], ["src"])
+            yield Candidate(path, len(module), hides, root=root, installed=True)
+
+
+def _root(theirs: Sequence[str], ours: Sequence[str], shared: int) -> tuple[str, str]:
+    return "/".join(theirs[:-shared]), "/".join(ours[:-shared])
 
 
 def _is_convincing(shared: int, parts: Sequence[str]) -> bool:
@@ -122,7 +135,8 @@ def _scripts(codebase: Codebase, parts: Sequence[str], *, mapped: bool) -> Itera
             literal == 0 or (moved and literal < len(ours) and ours[-literal - 1] == "src")
         )
         convincing = literal >= 2 or _is_convincing(shared, theirs)
-        yield Candidate(path, shared, convincing, compiled, package)
+        root = _root(inside, ours, max(literal, shared))
+        yield Candidate(path, shared, convincing, compiled, package, root=root)
 
 
 def _could_become(source_name: str, running_name: str) -> bool:
@@ -152,13 +166,12 @@ def _by_package(codebase: Codebase, frame: StackFrame, parts: Sequence[str]) -> 
 
 def _by_type(codebase: Codebase, frame: StackFrame) -> Iterator[Candidate]:
     """Without symbols .NET names only the type. A nested type is in its outer type's file."""
-    if frame.library:
-        return
     owner = frame.owner.replace("+", ".").split(".")
     for name in dict.fromkeys(owner[:-4:-1]):
         for path in codebase.with_stem(name):
-            if suffix_of(path) == ".cs":
-                yield Candidate(path, namespace_folders(path, owner), convincing=False)
+            shared = namespace_folders(path, owner)
+            if suffix_of(path) == ".cs" and (shared > 2 or not frame.library):
+                yield Candidate(path, shared, convincing=False)
 
 
 def namespace_folders(path: str, owner: Sequence[str]) -> int:

@@ -1,7 +1,7 @@
 """Decides which candidate a frame is in, now that their contents are known."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import orjson
@@ -22,26 +22,44 @@ class Match:
     placement: Placement
     source: Source | None
     """None if the file is withheld."""
+    proven: bool = True
+    """If not, it counts only if another frame of the trace proves its root."""
 
     @property
     def path(self) -> str:
         return self.candidate.path
 
 
-def best_matches(
+def judge(
     codebase: Codebase, frame: StackFrame, candidates: Sequence[Candidate], clues: Sequence[str]
 ) -> list[Match]:
-    """Nothing if the frame is outside the repository, and several if it is ambiguous."""
     judged = (_judge(codebase, frame, candidate, clues) for candidate in candidates)
-    matches = [match for match in judged if match]
-    strengths = [_strength(codebase, frame, match) for match in matches]
-    return [m for m, strength in zip(matches, strengths, strict=True) if strength == max(strengths)]
+    return [match for match in judged if match]
 
 
-def nearest_to(matches: Sequence[Match], settled: Sequence[str]) -> list[Match]:
-    """In a monorepo, an ambiguous frame belongs with the other frames of its trace."""
-    scores = [max((nearness(m.path, path) for path in settled), default=0) for m in matches]
-    return [m for m, score in zip(matches, scores, strict=True) if score == max(scores)]
+def choose(
+    codebase: Codebase, judged: Mapping[StackFrame, Sequence[Match]]
+) -> dict[StackFrame, list[Match]]:
+    """For each frame of a trace: nothing if it is outside, and several if it is ambiguous."""
+    roots = {m.candidate.root for matches in judged.values() for m in matches if m.proven} - {None}
+    best = {}
+    for frame, matches in judged.items():
+        possible = [m for m in matches if m.proven or m.candidate.root in roots]
+        best[frame] = _highest(possible, [_strength(codebase, frame, m) for m in possible])
+    # In a monorepo, an ambiguous frame belongs with the other frames of its trace.
+    settled = [matches[0].path for matches in best.values() if len(matches) == 1]
+    return {
+        frame: _highest(matches, [(_nearness(match, settled),) for match in matches])
+        for frame, matches in best.items()
+    }
+
+
+def _highest(matches: Sequence[Match], scores: Sequence[tuple[int, ...]]) -> list[Match]:
+    return [match for match, score in zip(matches, scores, strict=True) if score == max(scores)]
+
+
+def _nearness(match: Match, paths: Sequence[str]) -> int:
+    return max((nearness(match.path, path) for path in paths), default=0)
 
 
 def _judge(
@@ -51,25 +69,24 @@ def _judge(
         return None
     source = codebase.source(candidate.path)
     if source is None:
-        plausible = candidate.convincing or candidate.mapped or candidate.shared >= 2
-        unread = Match(candidate, Placement(Evidence.SILENT), None)
-        return unread if plausible and not frame.library else None
+        plausible = candidate.mapped or bool(candidate.package) or candidate.convincing
+        proven = plausible or (candidate.shared >= 2 and not frame.library)
+        return Match(candidate, Placement(Evidence.SILENT), None, proven)
     declares = _declares_owner(source, frame)
     if declares is False and not candidate.mapped:
         return None
     placement = place(source, frame, compiled=candidate.compiled, clues=clues)
-    if placement.evidence < _needed(frame, candidate, declares):
-        return None
-    return Match(candidate, placement, source)
+    proven = placement.evidence >= _needed(frame, candidate, declares)
+    return Match(candidate, placement, source, proven)
 
 
 def _needed(frame: StackFrame, candidate: Candidate, declares: bool | None) -> Evidence:
     if candidate.mapped or candidate.package:
         return Evidence.MISSING
     if declares:
-        return Evidence.MISSING if frame.file else Evidence.SILENT
-    if frame.library:
-        return Evidence.EXACT
+        return Evidence.MISSING if frame.file and not frame.library else Evidence.SILENT
+    if frame.library or candidate.installed:
+        return Evidence.NAME if candidate.installed and candidate.convincing else Evidence.EXACT
     if candidate.convincing:
         return Evidence.MISSING if candidate.shared >= 2 else Evidence.SILENT
     return Evidence.NAME if candidate.shared >= 2 or candidate.compiled else Evidence.EXACT

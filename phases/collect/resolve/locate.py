@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from phases.collect.resolve.candidates import Candidate, candidates_for, manifests_above
-from phases.collect.resolve.choosing import Match, best_matches, nearest_to
+from phases.collect.resolve.choosing import Match, choose, judge
 from phases.collect.resolve.clues import clues_by_frame
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.drift import carry_forward, deployed_commits, is_same_code
@@ -71,7 +71,7 @@ def _look(codebase: Codebase, searches: Sequence[_Search], deployed: dict[str, s
     codebase.fetch(paths, earlier)
     for search in searches:
         for frame, found in search.candidates.items():
-            search.matches[frame] = best_matches(codebase, frame, found, search.clues[frame])
+            search.matches[frame] = judge(codebase, frame, found, search.clues[frame])
         search.candidates = {}
 
 
@@ -79,20 +79,19 @@ def _widen(codebase: Codebase, search: _Search) -> None:
     """A .NET type need not be in a file of its name, and without symbols no file is given."""
     if search.incident.trace.runtime != "dotnet":
         return
-    lost = []
+    lost, best = [], choose(codebase, search.matches)
     for frame in search.clues:
-        if search.matches.get(frame):
+        if best.get(frame):
             break
         if not frame.file and not frame.library:
             lost.append(frame)
-    found = [matches[0].path for matches in search.matches.values() if matches]
+    found = [matches[0].path for matches in best.values() if matches]
     search.candidates = files_to_search(codebase, lost, found)
 
 
 def _conclude(codebase: Codebase, search: _Search, deployed: str | None) -> Located | Skipped:
     incident = search.incident
-    settled = [matches[0].path for matches in search.matches.values() if len(matches) == 1]
-    best = {frame: nearest_to(matches, settled) for frame, matches in search.matches.items()}
+    best = choose(codebase, search.matches)
     changes: dict[StackFrame, str] = {}
     for frame, matches in best.items():
         if len(matches) == 1:

@@ -104,6 +104,8 @@ def _functions_named(source: Source, frame: StackFrame) -> list[Region]:
     if _initializes(frame):
         names |= {"constructor", "<init>", "<clinit>"}
     named = [region for region in source.functions if short_name(region) in names]
+    if frame.function.startswith(("op_", "operator ")) and not named:
+        named = [r for r in source.functions if short_name(r).startswith("operator ")]
     if not named and _has_name(frame) and not source.is_parsed:
         return indented_functions(source, frame.function)
     owner = frame.owner.rpartition(".")[2]
@@ -129,7 +131,10 @@ def _place_quote(source: Source, frame: StackFrame, named: Sequence[Region]) -> 
 def _line_is_enough(
     source: Source, frame: StackFrame, region: Region, named: Sequence[Region]
 ) -> bool:
-    if _initializes(frame) and region.kind in ("field", "property", "statement", "class"):
+    if _initializes(frame) and region.kind in ("field", "property", "statement"):
+        return True
+    # Enums, records and annotation processors make methods; their lines point at the cause.
+    if not named and source.language == "java" and region.kind in ("field", "block"):
         return True
     return not named and not (_names_are_reliable(source) and _has_name(frame))
 

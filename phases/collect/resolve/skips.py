@@ -7,6 +7,7 @@ from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.paths import shared_end, split_path
 from shared import input_limits
 from shared.checks.policy import why_not_editable
+from shared.code.source import why_unreadable
 from shared.contracts.context import Skipped
 from shared.contracts.events import Incident, StackFrame
 
@@ -40,7 +41,9 @@ def _obstacle(codebase: Codebase, frame: StackFrame, found: Sequence[Match]) -> 
         return None
     if len(found) > 1:
         return "ambiguous_path", _ambiguity(frame, [match.path for match in found])
-    path = found[0].path
+    path, source = found[0].path, found[0].source
+    if source and (why := why_unreadable(source.content)):
+        return "unreadable_file", f"the failing code is in {path}, but {why}"
     match codebase.withheld(path):
         case "excluded":
             return "excluded", f"the failing code is in {path}, which the target's `exclude` names"

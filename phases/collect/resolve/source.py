@@ -67,12 +67,16 @@ class Source:
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else ""
 
     def around(self, line: int) -> Region | None:
-        """The innermost named function at this line; else any region; else some lines."""
+        """The innermost named function at this line; else a field or statement; else some lines."""
         functions = [region for region in self.functions if region.covers(line)]
         named = [region for region in functions if not short_name(region).startswith("<")]
         found = innermost(named or functions or self.regions, line)
-        if found or not self.line(line).strip() or why_unreadable(self.content):
+        if found and found.kind != "class":
             return found
+        if not any(map(str.isalpha, self.line(line))) or why_unreadable(self.content):
+            return None
+        if found:
+            return lines_of(found, self.content, line, line)
         first, last = max(line - LINES_AROUND, 1), line + LINES_AROUND
         whole = file_region(self.path, self.content)
         return lines_of(whole, self.content, first, min(last, whole.last_line))
