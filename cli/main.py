@@ -24,6 +24,7 @@ COMMANDS = {
     "replay": "cli.steer",
     "query": "cli.query",
     "doctor": "cli.doctor.command",
+    "regions": "cli.regions",
 }
 """The module that has a function of each command's name."""
 
