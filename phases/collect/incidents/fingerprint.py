@@ -18,8 +18,16 @@ _CONVENTIONAL_FILES = ("index", "views", "models", "serializers", "route", "page
 _DEPLOYMENT_FOLDER = re.compile(
     r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|\D*+\d\D*+\d(?s:.*)"
 )
-_CONTENT_HASH = re.compile(r"[.-](?=[A-Za-z]*+\d)[A-Za-z\d]{8,}+(?=\.|$)")
-_NUMBERED = re.compile(r"^(lambda_method|_callee|.*\.GeneratedMethodAccessor)\d++|[$_]\d++$")
+# A bundler's hash in a script's name. It has both letters and digits, unlike a date or a word.
+_CONTENT_HASH = re.compile(
+    r"[.-](?=\d*+[A-Za-z])(?=[A-Za-z]*+\d)(?:[\da-f]{8,}+|[\dA-Z]{8})(?=(?:\.\w++)?\.[cm]?js$)"
+)
+# Only numbers that the runtime's own tools make up: a person's `step_1` is not `step_2`.
+_GENERATED_NUMBER = {
+    "dotnet": re.compile(r"(?<=^lambda_method)\d++$"),
+    "java": re.compile(r"(?:(?<=Accessor)|(?<=\.Proxy))\d++$"),
+    "node": re.compile(r"(?<=^_callee)\d++|\$\d++$"),
+}
 
 
 def fingerprint(service: str, trace: Trace) -> str:
@@ -69,12 +77,14 @@ def _identity(
         whose = Origin.RUNTIME  # A proxy or bridge, generated in the application's package.
     # .NET and Java always name the type, but not the file. V8 names the receiver, which varies.
     place = owner if runtime in ("dotnet", "java") else _module(file or "")
-    names = (_NUMBERED.sub(r"\1", name) for name in (place, function, local))
+    names = [place, function, local]
+    if runtime == "node" or (whose is Origin.RUNTIME and runtime in _GENERATED_NUMBER):
+        names = [_GENERATED_NUMBER[runtime].sub("", name) for name in names]
     return " ".join(names).rstrip(), whose
 
 
 def _module(file: str) -> str:
     *_, folder, name = ["", *file.partition("?")[0].replace("\\", "/").split("/")]
-    stem = _CONTENT_HASH.sub("", name.rpartition(".")[0] or name)
+    stem = _CONTENT_HASH.sub("", name).rpartition(".")[0] or name
     conventional = stem in _CONVENTIONAL_FILES and not _DEPLOYMENT_FOLDER.fullmatch(folder)
     return f"{folder}/{stem}" if conventional or stem == "__init__" else stem

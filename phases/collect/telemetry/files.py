@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from itertools import groupby
-from typing import TextIO
-
-from charset_normalizer import from_bytes
+from typing import BinaryIO, TextIO
 
 from phases.collect.incidents.compact import safe_text, safe_version
 from phases.collect.incidents.tally import Events, tally
@@ -17,21 +15,22 @@ from phases.collect.telemetry.json_lines import json_line
 from phases.collect.telemetry.json_rows import json_rows
 from phases.collect.telemetry.protocol import Reading, Window
 from phases.collect.telemetry.rows import (
-    ROW_CHARACTERS,
     PlacedRow,
     Row,
     read_row,
     standard_row,
     text_in,
 )
+from phases.collect.telemetry.text import lines_of, open_text
 from phases.collect.telemetry.times import TimeReader
-from shared import input_limits
 from shared.contracts.events import Incident
 from shared.faults import BadInput
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-_SAMPLE_BYTES = input_limits.MB
-_JSON_DOCUMENT = re.compile(r'\s*+(?:\[\s*+[\[{\]]|\{\s*+"tables"|\{ *+\n\s*+")', re.IGNORECASE)
+# A document may come after the command's warnings, a comment, or the fence of a code block.
+_JSON_DOCUMENT = re.compile(
+    r'(?:\s*+(?:```|//|#|WARNING:).*+)*+(?=\s*+(?:\[\s*+[\[{\]]|\{\s*+"tables"|\{ *+\n\s*+"))',
+    re.IGNORECASE,
+)
 _NO_STACKS = (
     "the export has no `details` column, which holds the stacks: "
     "export the result of the query that `tracemend query` prints"
@@ -41,14 +40,15 @@ _NO_STACKS = (
 class FileTelemetry:
     """`service` picks an export's rows by role, and names the service of events that have none."""
 
-    def __init__(self, data: bytes, service: str | None, name: str) -> None:
+    def __init__(self, data: bytes | BinaryIO, service: str | None, name: str) -> None:
+        """An open file, which must be seekable, is read in constant memory."""
         try:
-            export = _Export(data, service, TimeReader())
-            incidents = export.incidents()
-            if export.times.ambiguous and len(export.times.orders_seen) == 1:
-                # A date such as 25/12 has settled how those before it are meant.
-                export = _Export(data, service, TimeReader(*export.times.orders_seen))
+            with open_text(io.BytesIO(data) if isinstance(data, bytes) else data) as text:
+                export = _Export(text, service, TimeReader())
                 incidents = export.incidents()
+                if settled := export.times.settled():
+                    export = _Export(text, service, settled)
+                    incidents = export.incidents()
         except BadInput as refusal:
             raise BadInput(f"{name}: {refusal}") from None
         self._reading = Reading(incidents)
@@ -67,8 +67,8 @@ class FileTelemetry:
 class _Export:
     """One pass over the file."""
 
-    def __init__(self, data: bytes, service: str | None, times: TimeReader) -> None:
-        self._stream = _open(data)
+    def __init__(self, text: TextIO, service: str | None, times: TimeReader) -> None:
+        self._text = text
         self._service = service or ""
         self._other_roles: set[str] = set()
         self._has_rows = self._has_stacks = False
@@ -76,16 +76,18 @@ class _Export:
         self.versions: dict[str, datetime] = {}
 
     def incidents(self) -> tuple[Incident, ...]:
-        start = self._stream.read(1000)
+        self._text.seek(0)
+        start = self._text.read(4000)
         if not start.strip():
             raise BadInput("the file is empty")
-        if "\0" in start:
+        if start.count("\0") > 2:
             raise BadInput("this is not a text file: unpack it, or save the workbook as CSV")
-        if _JSON_DOCUMENT.match(start):
-            self._stream.seek(0)
-            return self._checked(tally(self._events(json_rows(self._stream))))
-        if header := find_header(self._lines()):
-            return self._checked(tally(self._events(csv_rows(self._lines(), header))))
+        if preamble := _JSON_DOCUMENT.match(start):
+            self._text.seek(0)
+            self._text.read(preamble.end())
+            return self._checked(tally(self._events(json_rows(self._text))))
+        if header := find_header(lines_of(self._text)):
+            return self._checked(tally(self._events(csv_rows(lines_of(self._text), header))))
         incidents = self._checked(tally(self._log_events()))
         if not incidents:
             raise BadInput(
@@ -93,13 +95,6 @@ class _Export:
                 "paste the exception together with its frames"
             )
         return incidents
-
-    def _lines(self) -> Iterator[str]:
-        self._stream.seek(0)
-        for number, line in enumerate(iter(lambda: self._stream.readline(ROW_CHARACTERS), ""), 1):
-            if len(line) == ROW_CHARACTERS:
-                raise BadInput(f"line {number} is longer than {ROW_CHARACTERS:,} characters")
-            yield line
 
     def _checked(self, incidents: tuple[Incident, ...]) -> tuple[Incident, ...]:
         if self._has_rows and not self._has_stacks:
@@ -112,7 +107,7 @@ class _Export:
         return incidents
 
     def _log_events(self) -> Iterator[Events]:
-        lines = enumerate(self._lines(), 1)
+        lines = enumerate(lines_of(self._text), 1)
         records = (json_line(line, number) for number, line in lines)
         for is_text, run in groupby(records, lambda record: isinstance(record, str)):
             if is_text:
@@ -145,19 +140,3 @@ class _Export:
             return False
         # A footer or a total is no event.
         return any(row.get(column) for column in ("details", "stack", "type"))
-
-
-def _open(data: bytes) -> TextIO:
-    if len(data) > input_limits.EXPORT_BYTES:
-        most = input_limits.EXPORT_BYTES // input_limits.MB
-        raise BadInput(f"the file is larger than {most} MB: export the result of `tracemend query`")
-    # The start only, since a decoded copy of a large export would not fit.
-    sample = data if len(data) <= _SAMPLE_BYTES else data[: _ascii_offset(data)]
-    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-    encoding = getattr(found.best(), "encoding", "utf_8").replace("utf_8", "utf_8_sig")
-    return io.TextIOWrapper(io.BytesIO(data), encoding=encoding, errors="replace")
-
-
-def _ascii_offset(data: bytes) -> int:
-    """A place to cut that is inside no character."""
-    return next((at for at in range(_SAMPLE_BYTES, 0, -2) if data[at] < 0x80), 0)

@@ -95,7 +95,7 @@ def json_rows(stream: TextIO) -> Iterator[PlacedRow]:
 
 
 def _documents(reader: _Reader) -> Iterator[object]:
-    while opening := reader.peek():
+    while (opening := reader.peek()) not in ("", "`"):
         if opening == "[":
             yield from _list(reader)
         else:

@@ -47,9 +47,8 @@ _SPELLINGS = {
     for preference, spelling in enumerate(spellings)
 }
 _NULLS = ("", "None", "null", "NULL", "N/A", "NA", "#N/A", "-", "AppExceptions")
-_GROUPED = re.compile(r"\d{1,3}+(?:[,.'\s]\d{3}){1,5}+")
-_WHOLE = re.compile(r"\d{1,15}+")
-_ZERO_FRACTION = re.compile(r"[.,]00?$")
+_GROUPED = re.compile(r"(\d{1,3}+(?:[,.'\s]\d{3}){1,4}+)(?:[.,]00?)?")
+_NUMBER = re.compile(r"\+?\d++(?:[.,]\d++)?(?:[eE]\+?\d++)?")
 
 
 def column_of(heading: str) -> tuple[str, int] | None:
@@ -147,9 +146,10 @@ def _decode(text: str) -> object:
 
 
 def _whole_number(row: Row, column: str) -> int:
-    text = _ZERO_FRACTION.sub("", text_in(row, column) or "0")
-    if _GROUPED.fullmatch(text):
-        return int(re.sub(r"\D", "", text))
-    if not _WHOLE.fullmatch(text):
+    text = text_in(row, column) or "0"
+    if grouped := _GROUPED.fullmatch(text):
+        return int(re.sub(r"\D", "", grouped[1]))
+    number = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else -1.0
+    if not (0 <= number < 1e15 and number.is_integer()):
         raise BadInput(f"the {column} {text[:40]!r} is not a whole number")
-    return int(text)
+    return int(number)

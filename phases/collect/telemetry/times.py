@@ -23,6 +23,7 @@ class TimeReader:
     day_first: bool | None = None
     orders_seen: set[bool] = field(default_factory=set)
     ambiguous: str = ""
+    assumed_month_first: bool = False
     unreadable: str = ""
     assumed_local: bool = False
 
@@ -41,6 +42,14 @@ class TimeReader:
         except (ValueError, ArithmeticError):
             self.unreadable = self.unreadable or text
             return None
+
+    def settled(self) -> "TimeReader | None":
+        """A reader for a second pass, if a date such as 25/12 has shown how others were meant."""
+        if len(self.orders_seen) != 1:
+            return None
+        (day_first,) = self.orders_seen
+        misread = self.ambiguous or (self.assumed_month_first and day_first)
+        return TimeReader(day_first) if misread else None
 
     def notes(self) -> list[str]:
         mend = "Such times are left out; the query from `tracemend query` exports them as ISO 8601."
@@ -75,8 +84,8 @@ class TimeReader:
         elif day_first is None and (found[2] == "." or first == second):
             day_first = True
         elif day_first is None and found[9] and "0" not in (found[1][0], found[3][0]):
-            # The portal's own spelling. Day-first locales with a 12-hour clock pad their numbers.
-            day_first = False
+            # The portal's own spelling. Most day-first locales pad their numbers.
+            day_first, self.assumed_month_first = False, True
         if day_first is None:
             self.ambiguous = self.ambiguous or found[0]
             return None

@@ -79,6 +79,7 @@ def test_messages_lines_and_build_paths_change_nothing(make, message, line, root
             traces.node().replace("cart.js", "cart.3f2a91bc.js"),
             traces.node().replace("cart.js", "cart.77d0e1aa.js"),
         ),
+        (traces.node("total$1"), traces.node("total$2")),
         (traces.node().replace("Cart.total", "GiftCart.total"), traces.node()),
         (
             traces.node(message="a").replace("TypeError", "Error"),
@@ -112,7 +113,10 @@ UNKNOWN_LIBRARY = [f"{SITE}/geo/core.py:{name}" for name in "abcd"]
 @pytest.mark.parametrize(
     ("one", "other"),
     [
-        *((make("step1"), make("step2")) for make in traces.TEXTS),
+        *((make(f"{name}1"), make(f"{name}2")) for make in traces.TEXTS for name in ("a", "a_")),
+        (traceback("/app/import_2023.py:run"), traceback("/app/import_2024.py:run")),
+        (dotnet("A.Migrate_1.Up"), dotnet("A.Migrate_2.Up")),
+        tuple(traces.node().replace("cart.js", f"up-2026030{n}.js") for n in (1, 2)),
         (traces.python(), traces.python().replace("KeyError", "TypeError")),
         (dotnet("A.Guard.NotNull", "A.B.C"), dotnet("A.Guard.NotNull", "A.B.D")),
         (dotnet("Program.<<Main>$>g__Load|0_0"), dotnet("Program.<<Main>$>g__Save|0_1")),

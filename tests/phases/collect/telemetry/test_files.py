@@ -54,6 +54,24 @@ def test_json_is_the_same_on_one_line_and_across_chunks(export, monkeypatch):
     assert read(export(ROWS)) == read(CSV)
 
 
+@pytest.mark.parametrize("frame", ["```json\n{}\n```", "WARNING: in preview\n// Monday\n{}"])
+def test_json_inside_a_fence_or_after_warnings(frame):
+    assert read(frame.format(exports.log_analytics_json(ROWS).decode())) == read(CSV)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_an_open_file_larger_than_the_sample_of_its_encoding(tmp_path, encoding):
+    for shift in range(3):
+        log = "x" * shift + ("抽" * 999 + "\n") * 600 + traces.node(message="café 抽痴孩姑")
+        (tmp_path / "log").write_text(log, encoding)
+        with (tmp_path / "log").open("rb") as file:
+            assert read(file)[0].messages == ("café 抽痴孩姑",)
+
+
+def test_utf_8_is_not_mistaken_for_another_encoding():
+    assert read(traces.node(message="café 抽痴孩姑"))[0].messages == ("café 抽痴孩姑",)
+
+
 HEADER, BODY = CSV.split("\r\n", 1)
 SAVED = {
     "LF": CSV.replace("\r\n", "\n"),
@@ -67,6 +85,7 @@ SAVED = {
     "empty rows": CSV.replace("\r\n", "\r\n,,,\r\n\r\n"),
     "footer": CSV + "4 rows\n",
     "two exports joined": HEADER + "\n" + CSV,
+    "exponent": CSV.replace(",1200,", ",1.2E+03,"),
     "grouped digits": CSV.replace(",1200,", ',"1,200",').replace(",4,", ",4.0,"),
 }
 
@@ -91,6 +110,11 @@ def test_a_csv_saved_another_way(how):
 )
 def test_date_spellings(spelling):
     assert read(portal_csv(ROWS, spell=lambda t: t.strftime(spelling))) == read(CSV)
+
+
+def test_a_later_day_overrules_the_portals_usual_order():
+    spelled = portal_csv(ROWS, spell=lambda t: f"{t.day}/{t.month}/{t:%Y, %I:%M:%S %p}")
+    assert read(spelled) == read(CSV)
 
 
 def test_times_as_numbers():
