@@ -21,6 +21,7 @@ _LINE_TAIL = re.compile(
 )
 _PYTHON_LINE_TAIL = re.compile(rb"[ \t]*+;?[ \t]*+(?:\#[^\r\n]*+)?(?=\r?\n|\Z)")
 _ONLY_COMMENTS = re.compile(rb"(?:\s++|(?://|\#)[^\n]*+|/\*(?:[^*]|\*(?!/))*+\*/)*+")
+_ENDIF = re.compile(rb"\s*+\#endif[^\r\n]*+")
 _PYTHON_PROPERTY = re.compile(r"@[\w.]*(?:property|\.setter|\.getter|\.deleter)")
 
 
@@ -126,4 +127,10 @@ def _import_runs(source: Source, imports: list[tuple[int, int]]) -> Iterator[Spa
             runs[-1] = (runs[-1][0], end)
         else:
             runs.append((start, end))
-    return (Span("imports", "imports", start, end) for start, end in runs)
+    for start, end in runs:
+        # Without its `#endif`, an import added at the end would become conditional.
+        conditional = source.data.count(b"#if", start, end) > source.data.count(
+            b"#endif", start, end
+        )
+        closing = _ENDIF.match(source.data, end) if conditional else None
+        yield Span("imports", "imports", start, closing.end() if closing else end)

@@ -86,7 +86,7 @@ def _added_blank_lines(quoted: _Lines, written: _Lines) -> tuple[int, int]:
 
 def _trims(quoted: _Lines, written: _Lines) -> bool:
     """Whether the model saw trailing white space and took it off on purpose."""
-    trailing = {line.rstrip() for line in quoted.lines if line != line.rstrip() and line.strip()}
+    trailing = {line.rstrip() for line in quoted.lines if line != line.rstrip()}
     return not trailing.isdisjoint(written.lines)
 
 
@@ -178,7 +178,7 @@ def _is_content(source: Source, offset: int) -> bool:
 def _with_line_ends(
     source: Source, start: int, end: int, lines: list[bytes], *, trims: bool
 ) -> bytes:
-    """A line that stays keeps its trailing blanks and its ending; a new one takes its neighbour's."""
+    """A line that stays keeps its trailing blanks and ending; a new one takes its neighbour's."""
     first = source.line_at(start)
     pieces = source.data[start:end].split(b"\n")
     old = [(piece.removesuffix(b"\r"), source.newline(first + i)) for i, piece in enumerate(pieces)]
@@ -189,13 +189,16 @@ def _with_line_ends(
     origins = _origins([key(text) for text, _ in old], [key(line) for line in lines])
     claimed = set(origins)
     result: list[bytes] = []
-    at = -1
+    at = previous = -1
     for line, origin in zip(lines, origins, strict=True):
         if origin is not None:
             at = origin
         elif at + 1 < len(old) and at + 1 not in claimed:
             at += 1
-        result += [line if origin is None else old[origin][0], old[max(at, 0)][1]]
+        # Blank lines are all alike, so one among new lines is not taken for an old one.
+        stays = origin is not None and bool(line.strip() or origin == previous + 1)
+        result += [old[at][0] if stays else line, old[max(at, 0)][1]]
+        previous = -2 if origin is None else origin
     if not source.ends_line(end):
         result[-2] = lines[-1]
     return b"".join(result[:-1])

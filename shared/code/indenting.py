@@ -4,9 +4,11 @@ A model may shift the quote and the replacement together, shift the replacement 
 indentation of the first line only. Where two readings remain, the likelier comes first.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from shared.code.matching import Match, indent_of
 from shared.code.ruler import Anchor, Ruler, Style, tab_width
@@ -14,6 +16,7 @@ from shared.code.source import Source
 from shared.contracts.region import Region
 
 _CLOSERS = (b"}", b")", b"]")
+_UNFINISHED = re.compile(rb"^(?:\} ?)?(?:if|else|for|foreach|while|do|using|lock)\b|[-=>+&|?]$")
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,10 @@ class _Indenter:
         self.head = indent_of(lines[0])
         self.file = _style_around(source, region)
         self.model = Style.of(lines)
-        evidence = [*match.indents, *_common_indents(lines, self.old)]
-        self.tab = tab_width([(self.head, self.base), *evidence], self.file, self.model)
+        sure = [(indent_of((quote or lines)[0]), self.base), *match.indents]
+        if quote and b"\t" not in b"".join(b"".join(pair) for pair in sure):
+            sure = [(self.head, self.base)]
+        self.tab = tab_width(sure, _common_indents(lines, self.old), self.file, self.model)
 
     def readings(self) -> list[Reading]:
         quoted_head = indent_of(self.quote[0]) if self.quote else self.head
@@ -77,11 +82,12 @@ class _Indenter:
         as_quoted = self._through(anchors)
         depth = self._width(indent_of(as_quoted[0]))
         meant = Reading(as_quoted, moves=depth != self._width(self.base))
+        if not self.head and self.base and not self._belongs_in_margin():
+            outward = self.source.language is None or self.source.is_python
+            dedent = [meant] if outward and self._stays_in_region(depth) else []
+            return [*dedent, *self._with_bare_head()]
         if self._continues_quote():
             return [meant, anchored]
-        if not self.head and self.base:
-            dedent = [meant] if self.source.is_python and self._stays_in_region(depth) else []
-            return [*dedent, *self._with_bare_head()]
         braces = self.source.language is not None and not self.source.is_python
         if braces or bare_quote or not self._stays_in_region(depth):
             return [anchored]
@@ -89,11 +95,25 @@ class _Indenter:
 
     def _continues_quote(self) -> bool:
         """Whether the lines that both have show that they are written at one depth."""
-        heads = (self.quote[0].lstrip(), self.lines[0].lstrip())
+
         common = _common_indents(self.lines, self.quote)
         level = sum(ours == theirs for ours, theirs in common)
-        at_closer = heads[0].startswith(_CLOSERS) != heads[1].startswith(_CLOSERS)
-        return self.lines[0] in self.quote or (2 * level > len(common) and (at_closer or level > 1))
+        shares_end = self._belongs_in_margin() or self.quote[-1] == self.lines[-1]
+        return shares_end or self._before_closer() or (level > 1 and 2 * level > len(common))
+
+    def _belongs_in_margin(self) -> bool:
+        """Whether the first line is one of the quote, such a line commented out, or a directive."""
+        first = self.lines[0]
+        directive = first.startswith(b"#") and self.region.path.endswith(".cs")
+        return directive or first.removeprefix(b"//").removeprefix(b"#") in self.quote
+
+    def _before_closer(self) -> bool:
+        """Whether code is put in front of a closing bracket, which is one level further out."""
+        quoted = self.quote[0].lstrip() if self.quote else b""
+        kept = any(line.lstrip() == quoted for line in self.lines[1:])
+        return (
+            kept and quoted.startswith(_CLOSERS) and not self.lines[0].lstrip().startswith(_CLOSERS)
+        )
 
     def _stays_in_region(self, depth: int) -> bool:
         own = self._width(self.source.indent(self.region.first_line))
@@ -117,12 +137,12 @@ class _Indenter:
         rest = [i for i, line in enumerate(self.lines) if i and line.strip() and line[:1] != b"#"]
         if not rest:
             return True
-        floor = min(self._width(indent_of(line)) for line in self.old if line.strip() or not old)
-        if min(self._width(indent_of(in_place[i])) for i in (rest[0], rest[-1])) < floor:
+        floor = min(self._width(indent_of(line)) for line in (self.old[0], self.old[-1]))
+        if floor and not all(indent_of(self.lines[i]) for i in (rest[0], rest[-1])):
             return True
-        step = self.tab if self.file.uses_tabs else self.file.step
-        opens = _leads_deeper(self.lines[0], self.lines[rest[0]], self.source.is_python)
-        expected = self._width(self.base) + (step if opens else 0)
+        if not _leads_deeper(self.lines[0], self.lines[rest[0]], self.source.is_python):
+            return False
+        expected = self._width(self.base) + self._width(self.file.unit)
         misses = [abs(self._width(indent_of(s[rest[0]])) - expected) for s in (shifted, in_place)]
         return misses[0] <= misses[1]
 
@@ -131,7 +151,8 @@ class _Indenter:
 
     def _rest_in_place(self) -> list[bytes]:
         rest = self._through(self._quoted_indents() or [(b"", b"")])[1:]
-        return [self.base + self.lines[0].lstrip(), *rest]
+        deeper = self.file.unit if self._before_closer() else b""
+        return [self.base + deeper + self.lines[0].lstrip(), *rest]
 
     def _quoted_indents(self) -> list[Anchor]:
         """Without depths that stand for several in the file, as in a quote that was flattened."""
@@ -141,16 +162,30 @@ class _Indenter:
 
     def _through(self, anchors: Sequence[Anchor]) -> list[bytes]:
         ruler = Ruler(anchors, self.file, self.model, self.tab)
-        return [ruler.line(line) for line in self.lines]
+        if ruler.as_written:
+            return list(self.lines)
+        # Where the file mixes tabs and spaces, a line that stays keeps its own mixture.
+        own = {line.expandtabs(self.tab).rstrip(): indent_of(line) for line in self.old}
+        lines = [ruler.line(line) for line in self.lines]
+        return [
+            own.get(line.expandtabs(self.tab).rstrip(), indent_of(line)) + line.lstrip(b" \t")
+            for line in lines
+        ]
 
     def _width(self, indent: bytes) -> int:
         return len(indent.expandtabs(self.tab))
 
 
 def _style_around(source: Source, region: Region) -> Style:
+    """Tabs or spaces as in the region; the step from the whole file, which has more samples."""
     numbers = range(region.first_line, region.last_line + 1)
-    style = Style.of([source.line(number) for number in numbers])
-    return style if style.tabs or style.spaces else Style.of(source.data.split(b"\n"))
+    style, file = Style.of([source.line(number) for number in numbers]), _file_style(source.data)
+    return replace(style, step=file.step) if style.tabs or style.spaces else file
+
+
+@lru_cache(maxsize=4)
+def _file_style(data: bytes) -> Style:
+    return Style.of(data.split(b"\n"))
 
 
 def _common_indents(ours: Sequence[bytes], theirs: Sequence[bytes]) -> list[Anchor]:
@@ -170,7 +205,9 @@ def _leads_deeper(first: bytes, second: bytes, python: bool) -> bool:
     first, second = first.strip(), second.strip()
     if first.startswith((b"#", b"//", b"/*")) or second.startswith((b"{", *_CLOSERS)):
         return first.endswith((b"(", b"[")) and second.startswith(b"{")
+    if second.startswith((b".", b"?", b":", b"&&", b"||", b"+ ")):
+        return True
     code = first.partition(b" #" if python else b" //")[0].rstrip()
     if code.endswith((b":", b"{", b"(", b"[", b"\\")) or code.count(b"(") > code.count(b")"):
         return True
-    return not (python or code.endswith((b";", b"}", b",")) or code.startswith((b"@", b"[")))
+    return not python and not code.endswith((b";", b"}")) and bool(_UNFINISHED.search(code))

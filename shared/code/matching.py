@@ -64,19 +64,23 @@ def _occurrences(tokens: list[bytes], wanted: list[bytes]) -> list[int]:
 def _compare(
     source: Source, quote: bytes, wanted: list[re.Match[bytes]], tokens: list[re.Match[bytes]]
 ) -> Match | None:
-    indents = []
+    indents: list[tuple[bytes, bytes]] = []
+    in_strings: list[tuple[bytes, bytes]] = []
     for (left, right), (before, after) in zip(pairwise(wanted), pairwise(tokens), strict=True):
         quoted, actual = (
             quote[left.end() : right.start()],
             source.data[before.end() : after.start()],
         )
         if b"\n" in quoted and b"\n" in actual:
-            if not in_string(source, before.end()):
-                indents.append((quoted.rpartition(b"\n")[2], actual.rpartition(b"\n")[2]))
+            (in_strings if in_string(source, before.end()) else indents).append(
+                (quoted.rpartition(b"\n")[2], actual.rpartition(b"\n")[2])
+            )
         elif quoted != actual:
             splits_operator = before[0] + after[0] in _OPERATORS and not (quoted and actual)
             if splits_operator or in_string(source, before.end()):
                 return None
+    if not indents and in_string(source, tokens[0].start()):
+        indents = in_strings
     return Match(tokens[0].start(), tokens[-1].end(), tuple(indents))
 
 

@@ -28,7 +28,7 @@ def failing_statement(
         for level in statements_at(source, line)
     ]
     statements = next((level for level in reversed(levels) if level), [])
-    if len(statements) != 1 or not _is_simple(source, statements[0]):
+    if len(statements) != 1 or not _is_simple(source, statements[0], replacement):
         raise _refusal(f"line {line} is not one simple statement", line)
     node = statements[0]
     inside = region.start_byte <= node.start_byte and node.end_byte <= region.end_byte
@@ -36,6 +36,8 @@ def failing_statement(
         raise _refusal(f"line {line} is not one simple statement", line)
     if _repeats_surroundings(source, region, node, replacement):
         raise _refusal(f"the replacement covers more than the statement at line {line}", line)
+    if _runs_on(source, node, replacement):
+        raise _refusal("the replacement is not a whole statement", line)
     return Match(node.start_byte, _end(source, node, replacement))
 
 
@@ -53,12 +55,27 @@ def _end(source: Source, node: Node, replacement: bytes) -> int:
     return node.end_byte + len(remark) if remark.strip() in replacement else node.end_byte
 
 
-def _is_simple(source: Source, statement: Node) -> bool:
+def _is_simple(source: Source, statement: Node, replacement: bytes) -> bool:
     """With a body, nothing says whether the replacement stands for the header or for all of it."""
+    first, last = _lines(source, statement)
+    if first == last and replacement.split()[0] == source.line(first).split()[0]:
+        return True
     blocks = source.language.blocks if source.language else frozenset()
     return not any(
         node.type in blocks or (node != statement and node.type.endswith(("_statement", "_body")))
         for node in walk(statement)
+    )
+
+
+def _runs_on(source: Source, statement: Node, replacement: bytes) -> bool:
+    """A bare `if (x)` parses too, by taking the next statement for its body."""
+    above = source.data[: statement.start_byte] + replacement.strip()
+    after = Source(source.path, above + source.data[statement.end_byte :])
+    return not source.is_python and any(
+        statement.start_byte <= node.start_byte < len(above)
+        and _lines(after, node)[1] > after.line_at(len(above))
+        for level in statements_at(after, after.line_at(len(above)))
+        for node in level
     )
 
 

@@ -23,33 +23,44 @@ class Style:
 
     @classmethod
     def of(cls, lines: Sequence[bytes]) -> "Style":
-        indents = [indent_of(line) for line in lines if line.strip()]
+        filled = [line for line in lines if line.strip()]
+        indents = [indent_of(line) for line in filled]
         rises = Counter(
             len(below) - len(above)
-            for above, below in pairwise(indents)
-            if b"\t" not in above + below and 2 <= len(below) - len(above) <= 8
+            for line, (above, below) in zip(filled, pairwise(indents), strict=False)
+            if line.rstrip().endswith((b"{", b":"))
+            and b"\t" not in above + below
+            and 2 <= len(below) - len(above) <= 8
         )
         return cls(
             tabs=sum(indent.startswith(b"\t") for indent in indents),
             spaces=sum(indent.startswith(b"  ") for indent in indents),
-            step=min(rises, key=lambda rise: (-rises[rise], rise), default=4),
+            step=min(
+                rises, key=lambda rise: (-rises[rise], rise), default=2 if b"  " in indents else 4
+            ),
         )
 
     @property
     def uses_tabs(self) -> bool:
         return self.tabs > self.spaces
 
+    @property
+    def unit(self) -> bytes:
+        return b"\t" if self.uses_tabs else b" " * self.step
 
-def tab_width(anchors: Sequence[Anchor], file: Style, model: Style) -> int:
-    """The width under which both sides agree best."""
-    likely = (model.step, 4, 2) if file.uses_tabs else (file.step, 4)
 
-    def misfit(width: int) -> tuple[int, bool]:
-        shifts = Counter(len(a.expandtabs(width)) - len(b.expandtabs(width)) for a, b in anchors)
-        shift, agreeing = shifts.most_common(1)[0]
-        return -agreeing, not (shift == 0 and width in likely)
+def tab_width(sure: Sequence[Anchor], likely: Sequence[Anchor], file: Style, model: Style) -> int:
+    """The width under which both sides agree best. A `likely` line may have moved on purpose."""
+    usual = (model.step, 4, 2) if file.uses_tabs else (file.step, 4)
 
-    return min((*likely, 2, 8, 3), key=misfit) if anchors else likely[0]
+    def misfit(width: int) -> tuple[int, bool, int]:
+        def shifts(anchors: Sequence[Anchor]) -> Counter[int]:
+            return Counter(len(a.expandtabs(width)) - len(b.expandtabs(width)) for a, b in anchors)
+
+        shift, agreeing = shifts(sure).most_common(1)[0]
+        return -agreeing, not (shift == 0 and width in usual), -shifts(likely)[shift]
+
+    return min((*usual, 2, 8, 3), key=misfit)
 
 
 class Ruler:
@@ -63,11 +74,9 @@ class Ruler:
         self._widths = [self._width(indent) for indent in self._ordered]
         self._same_style = not (model.spaces if file.uses_tabs else model.tabs)
         permitted = self._same_style or bool(file.tabs) == bool(file.spaces)
-        self._as_written = permitted and all(ours == theirs for ours, theirs in anchors)
+        self.as_written = permitted and all(ours == theirs for ours, theirs in anchors)
 
     def line(self, line: bytes) -> bytes:
-        if self._as_written:
-            return line
         indent = indent_of(line)
         return self._indent(indent) + line[len(indent) :] if line.strip() else b""
 

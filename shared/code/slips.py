@@ -20,7 +20,8 @@ _CODE = (
 _LEFT_OUT = re.compile(
     rf"(?:the )?(?:rest|remainder) of (?:the |your |this )?(?:\w+ )?{_CODE}"
     r"(?: (?:is |goes |stays |remains )?(?:here|unchanged|omitted|the same|as before|as is))?$"
-    rf"|(?:keep )?(?:the )?(?:existing|previous|remaining|original|other|unchanged) (?:\w+ )?{_CODE}"
+    r"|(?:keep )?(?:the )?(?:existing|previous|remaining|original|other|unchanged) "
+    rf"(?:\w+ )?{_CODE}"
     r"(?: (?:is |are |goes |stays? |remains? )?(?:here|unchanged|omitted|the same|as is))?$"
     rf"|(?:(?:the )?rest |{_CODE} |everything else )?(?:is |remains? |stays? )?"
     r"(?:unchanged|same as before)$"
@@ -59,7 +60,7 @@ def _unfenced(lines: list[bytes]) -> list[bytes]:
     if not filled or not _FENCE.fullmatch(lines[filled[0]]):
         return lines
     closed = len(filled) > 1 and _FENCE.fullmatch(lines[filled[-1]])
-    return lines[filled[0] + 1 : filled[-1] if closed else None]
+    return [*lines[filled[0] + 1 : filled[-1]], b""] if closed else lines[filled[0] + 1 :]
 
 
 def first_number(text: bytes) -> int | None:

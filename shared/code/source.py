@@ -5,10 +5,17 @@ import io
 import re
 import tokenize
 from bisect import bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from shared.input_limits import MB, SOURCE_FILE_BYTES
 from shared.languages import language_of
+
+
+# Python's grammar reads to the end of a run of comments once for each of its lines.
+COMMENT_RUN_LINES = 3_000
+_REST_IS_BLANK = re.compile(rb"[ \t\r\f]*+(?:\n|\Z)")
+_COMMENT_RUN = re.compile(rb"\n[ \t]*+\#[^\n]*+(?:\n\s*+\#[^\n]*+)++")
 
 
 def why_unreadable(source: bytes) -> str | None:
@@ -17,7 +24,14 @@ def why_unreadable(source: bytes) -> str | None:
         return f"it is larger than {SOURCE_FILE_BYTES // MB} MB"
     if b"\0" in source:
         return "it holds NUL bytes, so it is binary or UTF-16; save it as UTF-8"
+    if any(run.count(b"\n#") > COMMENT_RUN_LINES for run in _comment_runs(source)):
+        return f"it has more than {COMMENT_RUN_LINES:,} `#` comment lines in a row"
     return None
+
+
+def _comment_runs(source: bytes) -> Iterator[bytes]:
+    for run in _COMMENT_RUN.finditer(source):
+        yield run[0].translate(None, b" \t")
 
 
 class Source:
@@ -96,6 +110,3 @@ class Source:
     def text(self, start: int, end: int) -> str:
         """Bytes that are not valid in the encoding are shown as U+FFFD."""
         return self.data[start:end].decode(self.encoding, errors="replace")
-
-
-_REST_IS_BLANK = re.compile(rb"[ \t\r\f]*+(?:\n|\Z)")

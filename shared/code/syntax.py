@@ -3,6 +3,8 @@
 import threading
 import warnings
 from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -12,6 +14,7 @@ from shared.contracts.checks import Diagnostic
 from shared.languages import Language
 
 _MOST_REPORTED = 10
+_BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _WARNINGS_LOCK = threading.Lock()
 
 
@@ -29,21 +32,11 @@ def _new_python_errors(old: Source, new: Source, language: Language) -> tuple[Di
     error = _compile_error(new)
     if error is None:
         return ()
-    earlier = _compile_error(old)
-    if earlier is None or _python_key(old, earlier) != _python_key(new, error):
-        if earlier is None or not _is_untouched(old, new, error, earlier):
-            return (error,)
-    # The compiler stops at the old error, so the rest is judged piece by piece and by the grammar.
-    return _new_tree_errors(old, new, language) or _new_piece_errors(old, new, language)
-
-
-def _is_untouched(old: Source, new: Source, error: Diagnostic, earlier: Diagnostic) -> bool:
-    """Whether the error is an old one that came to light because the first was mended."""
-    line = error.line or 1
-    unchanged = line > 2 and old.data.endswith(new.data[new.line_start(line - 2) :])
-    shift = new.line_count - old.line_count
-    mended = new.line((earlier.line or 1) + shift) != old.line(earlier.line or 1)
-    return unchanged and mended and line - shift > (earlier.line or 1)
+    if _compile_error(old) is None:
+        return (error,)
+    # The compiler stops at the first error, which may be an old one. So the changed statements
+    # are compiled on their own, and the grammar judges those that did not compile before.
+    return _new_piece_errors(old, new, language) or _new_tree_errors(old, new, language)
 
 
 def _python_key(source: Source, error: Diagnostic) -> tuple[str, bytes]:
@@ -52,21 +45,37 @@ def _python_key(source: Source, error: Diagnostic) -> tuple[str, bytes]:
 
 
 def _new_piece_errors(old: Source, new: Source, language: Language) -> tuple[Diagnostic, ...]:
-    """Compiles the top-level statements that changed, each on its own."""
-
-    def errors(source: Source, other: Source) -> list[Diagnostic]:
-        known = {node.text for node in language.parse(other.data).root_node.children}
-        found = []
-        for node in language.parse(source.data).root_node.children:
-            if node.text not in known:
-                piece = source.text(node.start_byte, node.end_byte)
-                if error := _compile_error(source, piece):
-                    line = source.line_at(node.start_byte) + (error.line or 1) - 1
-                    found.append(error.but(line=line))
-        return found
+    def errors(source: Source, other: Source) -> Iterator[Diagnostic]:
+        known = {piece for _, piece in _pieces(other, language)}
+        for line, piece in _pieces(source, language):
+            # An indented piece needs a header, which takes the place of the line above it.
+            header = "class _:\n" if line > 1 and source.indent(line) else "\n"
+            if piece not in known and (error := _compile_error(source, header + piece)):
+                yield error.but(line=line + (error.line or 2) - 2)
 
     had = {_python_key(old, error) for error in errors(old, new)}
     return tuple(error for error in errors(new, old) if _python_key(new, error) not in had)
+
+
+def _pieces(source: Source, language: Language) -> Iterator[tuple[int, str]]:
+    """The file cut before each top-level statement and each member of a class, with its line."""
+    starts = {1}
+    for node in language.parse(source.data).root_node.children:
+        declaration = node.child_by_field_name("definition") or node
+        body = declaration.child_by_field_name("body")
+        members = body.children[1:] if body and declaration.type == "class_definition" else []
+        for part in (node, *members):
+            line = source.line_at(part.start_byte)
+            # The grammar lets a line that is indented by mistake pass for a sibling.
+            depth = source.indent(source.line_at(body.start_byte)) if body and part != node else b""
+            if (
+                not part.is_extra
+                and source.starts_line(part.start_byte)
+                and source.indent(line) == depth
+            ):
+                starts.add(line)
+    for first, following in pairwise([*sorted(starts), source.line_count + 2]):
+        yield first, source.text(source.line_start(first), source.line_start(following))
 
 
 def _compile_error(source: Source, piece: str | None = None) -> Diagnostic | None:
@@ -86,15 +95,46 @@ def _compile_error(source: Source, piece: str | None = None) -> Diagnostic | Non
 
 def _new_tree_errors(old: Source, new: Source, language: Language) -> tuple[Diagnostic, ...]:
     errors = _tree_errors(new, language)
-    had = Counter(_tree_key(old, node) for node in _tree_errors(old, language)) if errors else None
+    earlier = _tree_errors(old, language) if errors else []
+    had = Counter(_tree_key(old, node) for node in earlier)
     fresh = []
     for node in errors:
         key = _tree_key(new, node)
-        if had and had[key] > 0:
-            had[key] -= 1
-        else:
+        had[key] -= 1
+        if had[key] < 0:
             fresh.append(node)
+    if earlier:
+        # Around an old error the parser may recover in another way after any edit. What it says
+        # of other lines is believed only if the edit left a bracket open, or closed too many.
+        first, last = _changed_lines(old, new)
+        if _unpaired_brackets(new, language) > _unpaired_brackets(old, language):
+            message = "the brackets do not pair up"
+            return (Diagnostic(message=message, path=new.path, line=first, code="syntax"),)
+        fresh = [node for node in fresh if _touches(new, node, first, last)]
     return tuple(_describe(new, node) for node in fresh[:_MOST_REPORTED])
+
+
+def _changed_lines(old: Source, new: Source) -> tuple[int, int]:
+    before, after = old.data.split(b"\n"), new.data.split(b"\n")
+    most = min(len(before), len(after))
+    head = next((i for i in range(most) if before[i] != after[i]), most)
+    tail = next((i for i in range(most - head) if before[~i] != after[~i]), most - head)
+    return head + 1, max(len(after) - tail, head + 1)
+
+
+def _touches(source: Source, error: Node, first: int, last: int) -> bool:
+    """An error that spans the lines touches them only if a part that it could not place does."""
+    parts = [error, *(child for child in error.children if not child.child_count)]
+    edges = (offset for part in parts for offset in (part.start_byte, part.end_byte))
+    return any(first - 1 <= source.line_at(offset) <= last + 1 for offset in edges)
+
+
+def _unpaired_brackets(source: Source, language: Language) -> int:
+    nodes = walk(language.parse(source.data).root_node)
+    count = Counter(node.type for node in nodes if not node.is_missing)
+    count["{"] += count["${"] + count["{|"]
+    count["}"] += count["|}"]
+    return sum(abs(count[opening] - count[closing]) for opening, closing in _BRACKETS)
 
 
 def _tree_errors(source: Source, language: Language) -> list[Node]:

@@ -38,6 +38,8 @@ class Language:
     """Widens a declaration to what belongs to it, such as decorators or `export`."""
     unnamed: Callable[[Node], str] = lambda node: node.type
     """A name for a declaration whose pattern captured none."""
+    dialect: Callable[[bytes], "Language | None"] = lambda _: None
+    """Another grammar, for a file that says that it needs one."""
 
     @cached_property
     def _grammar(self) -> tree_sitter.Language:
@@ -49,11 +51,11 @@ class Language:
 
     def parse(self, source: bytes) -> tree_sitter.Tree:
         """The tree is shared between callers, so it must not be edited."""
-        return _parse(self, source)
+        return _parse(self.dialect(source) or self, source)
 
     def matches(self, source: bytes) -> list[dict[str, list[Node]]]:
         """What `patterns` finds, in the order of the patterns."""
-        cursor = tree_sitter.QueryCursor(self._query)
+        cursor = tree_sitter.QueryCursor((self.dialect(source) or self)._query)
         cursor.set_max_start_depth(_TREE_DEPTH)
         found = cursor.matches(self.parse(source).root_node)
         return [captures for _, captures in sorted(found, key=lambda match: match[0])]

@@ -1,0 +1,71 @@
+import json
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from cli.regions import regions
+from shared.code.regions import find_regions
+from shared.faults import BadInput
+from tests.support.programs import PROGRAMS
+
+SOURCE = b"\xef\xbb\xbf" + PROGRAMS["Shop.cs"].replace(b"\n", b"\r\n").rstrip()
+
+
+@pytest.fixture
+def file(tmp_path):
+    (tmp_path / ".git").mkdir()
+    (tmp_path / "src").mkdir()
+    path = tmp_path / "src" / "Shop.cs"
+    path.write_bytes(SOURCE)
+    path.chmod(0o750)
+    return path
+
+
+def run(*arguments, text=None):
+    app = typer.Typer()
+    app.command()(regions)
+    return CliRunner().invoke(app, list(map(str, arguments)), text, catch_exceptions=False).stdout
+
+
+def test_ids_are_those_of_the_path_in_the_repository(file):
+    listed = json.loads(run(file, "--json"))
+    assert [r["id"] for r in listed] == [r.id for r in find_regions("src/Shop.cs", SOURCE)]
+    assert {"path", "name", "first_line", "last_line", "editable", "text"} <= listed[0].keys()
+    assert listed[-1]["id"] in run(file)
+    assert file.read_bytes() == SOURCE
+
+
+def test_extracting_and_replacing_keep_the_files_form_and_mode(file):
+    text = run(file, "--extract", "Parse")
+    assert text == "        int Parse() => int.Parse(name);\n"
+    run(file, "--replace", "Parse", "--with", "-", text=text.replace("name", "name.Trim()"))
+    assert file.read_bytes() == SOURCE.replace(b"(name)", b"(name.Trim())")
+    assert file.stat().st_mode & 0o777 == 0o750
+
+
+def test_injecting_twice_and_stripping_restores_the_file(file):
+    run(file, "--inject")
+    marked = file.read_bytes()
+    assert b"// REGION: Cart.Load [" in marked
+    run(file, "--inject")
+    assert file.read_bytes() == marked
+    run(file, "--strip")
+    assert file.read_bytes() == SOURCE
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--extract", "Load"], "Several regions"),
+        (["--extract", "Absent"], "no region"),
+        (["--replace", "Parse", "--with", "-"], "breaks the syntax"),
+        (["--replace", "Parse"], "go together"),
+        (["--replace", "Parse", "--with", "absent.txt"], "Cannot read"),
+        (["--inject", "--strip"], "only one"),
+    ],
+)
+def test_bad_input_leaves_the_file_alone(file, arguments, cause):
+    with pytest.raises(BadInput, match=cause):
+        run(file, *arguments, text="int Parse( {")
+    assert file.read_bytes() == SOURCE
