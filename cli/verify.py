@@ -45,7 +45,10 @@ def verify(
         paths = changed or _code_under(repo, new)
         if not paths:
             raise BadInput(f"{repo} holds no C#, Java, JavaScript, TypeScript or Python source")
-        checks = Workshop(source, level, settings, root).check(change, paths)
+        try:
+            checks = Workshop(source, level, settings, root).check(change, paths)
+        except OSError as error:
+            raise BadInput(f"the scratch copy could not be made: {error}") from error
 
     results = {check.result for check in checks}
     result = next(one for one in ("failed", "not_run", "passed") if one in results)

@@ -59,8 +59,10 @@ class Bench:
                 run = self._build(paths)
         except MissingToolchain as missing:
             return not_run("build", str(missing))
-        if change.before is None and (reason := why_no_build(run)):
-            return not_run("build", why_no_build(self._restored) or reason)
+        if change.before is None:
+            if reason := why_no_build(run):
+                return not_run("build", why_no_build(self._restored) or reason)
+            run = replace(run, unseen=())  # A project may well leave some of its files out.
         return compare_builds(baseline, run)
 
     def test(self, change: Change, paths: Sequence[str]) -> Check:
@@ -183,9 +185,10 @@ class Bench:
         if reports:
             failed = [failure for report in reports for failure in report.failed]
             return replace(run, failed=failed, passed=sum(len(r.passed) for r in reports))
-        return replace(
-            run, failed=failed_tests(lines) if run.exit_code else (), passed=count_passed(lines)
-        )
+        passed = count_passed(lines)
+        if passed is None and run.exit_code == 0 and self._recipe.counts_tests:
+            passed = 0
+        return replace(run, failed=failed_tests(lines) if run.exit_code else (), passed=passed)
 
     def _portable(self, diagnostic: Diagnostic) -> Diagnostic:
         message = diagnostic.message.replace(f"{self._scratch.tree}{os.sep}", "")

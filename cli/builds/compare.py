@@ -51,13 +51,14 @@ def compare_tests(baseline: Run, run: Run) -> Check:
     if run.passed == 0 and not baseline.passed and not run.errors and run.exit_code is not None:
         return not_run("tests", "No tests were found.")
     if not run.clean and (blamed := _new_errors(baseline, run)):
-        return _failed("tests", "Tests fail that do not fail without the change.", blamed)
+        detail = "More tests fail than without the change." if baseline.failed else "Tests fail."
+        return _failed("tests", detail, blamed)
     if baseline.passed and not run.passed:
         gone = Diagnostic(message="No test passes any more: the run ends early.", code=TEST_FAILED)
         return _failed("tests", "The tests no longer run.", [gone])
     if run.failed and not run.passed:
         return not_run("tests", "No test is known to pass, with or without the change.")
-    counted = f"{run.passed} test(s) pass" if run.passed else "The tests pass"
+    counted = f"{run.passed} test(s) pass" if run.passed else "The test command succeeds"
     old = f"; {len(run.failed)} fail without the change too" if run.failed else ""
     return Check(name="tests", result="passed", detail=f"{counted}{old}.")
 
@@ -72,7 +73,9 @@ def why_no_proof(baseline: Run, before: Run, after: Run, exceptions: Sequence[st
         return "it does not fail without the fix"
     if not any(_throws(lines, exception) for lines in failures for exception in exceptions):
         return "without the fix it fails, but not with the incident's exception"
-    if not after.clean and _new_errors(baseline, after):
+    # One test alone can miss a coverage threshold, which fails the command but no test.
+    all_passed = after.exit_code is not None and after.passed and not after.errors
+    if not (after.clean or all_passed) and _new_errors(baseline, after):
         return "it still fails with the fix"
     if after.passed is not None and after.passed <= (before.passed or 0):
         return "with the fix it is skipped, not passed"

@@ -31,6 +31,8 @@ class Recipe:
     """The build prints each file that it compiled, since its settings may leave some out."""
     tests_need_build: bool = False
     """The test command runs what the build wrote, and does not build by itself."""
+    counts_tests: bool = True
+    """The runner says how many tests passed, so its silence means that none ran."""
     reports: str | None = None
     """A glob for the tests' JUnit XML, from the scratch folder."""
     environment: Mapping[str, str] = field(default_factory=dict)

@@ -13,6 +13,7 @@ from phases.analyze.services import Verifier
 from shared.contracts.analysis import CheckedFix, Proof
 from shared.contracts.checks import Check, Diagnostic
 from shared.contracts.context import Context
+from shared.faults import BadInput
 from shared.repository.protocol import Repository
 from shared.secrets.masks import MaskError, unmask
 from shared.settings.schema import VerifySettings
@@ -42,7 +43,16 @@ def local_verifier(
             return _with_checks(checked, held)
         if context.commit not in workshops:
             workshops[context.commit] = Workshop(source_at(context.commit), level, settings, root)
-        return _verified(workshops[context.commit], context, checked, files)
+        try:
+            return _verified(workshops[context.commit], context, checked, files)
+        except (OSError, BadInput) as error:
+            # The reply is paid for, so the run goes on; the next fix gets a fresh copy.
+            del workshops[context.commit]
+            cause = (
+                (error.strerror or type(error).__name__) if isinstance(error, OSError) else error
+            )
+            detail = f"The scratch copy could not be made: {cause}."
+            return _with_checks(checked, not_run("build", detail), not_run("tests", detail))
 
     with scratch_folder() as root:
         yield verify

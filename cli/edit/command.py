@@ -9,19 +9,16 @@ import typer
 
 from cli import options
 from cli.builds.verifier import local_verifier
-from cli.edit.choose import by_flag, by_replies, by_task, every_region
 from cli.edit.files import NamedFiles, read_named
-from cli.edit.offer import Offer
+from cli.edit.opening import first_offer
 from cli.edit.project import Project
 from cli.edit.result import Outcome, describe, print_result
 from cli.edit.rounds import Attempts, Rules, attempt, why_held
 from cli.terminal import print_json, progress
-from phases.analyze.asking import pick_regions
 from phases.analyze.model.files import ReplyFiles
-from phases.analyze.model.protocol import Model, Prompt, Question
+from phases.analyze.model.protocol import Model
 from phases.collect.life.repairs import describe as describe_failure
 from shared.azure_identity import azure_credential
-from shared.contracts.analysis import Usage
 from shared.faults import BadInput
 from shared.secrets.masks import mask, unmask
 from shared.settings.load import load_settings
@@ -59,6 +56,8 @@ def edit(
     """Change files as a task in words asks, if every check passes."""
     if not task.strip():
         raise BadInput("--task is empty: say what should be changed")
+    if task.encode(errors="replace").decode() != task:
+        raise BadInput("--task is not valid UTF-8: check the terminal's encoding")
     settings = load_settings(config)
     named = read_named(files)
     if not dry_run:
@@ -70,7 +69,7 @@ def edit(
     )
     with verifying as verifier, progress("Editing"):
         project = _project(named, settings)
-        offer, picking = _first_offer(project, task, region or (), reply or (), model)
+        offer, picking = first_offer(project, task, region or (), reply or (), model, rules)
         attempts = attempt(offer, model, verifier, rules)
 
     outcome, code, reason = _ending(attempts, named, verify, approve, dry_run)
@@ -108,32 +107,6 @@ def _project(named: NamedFiles, settings: Settings) -> Project:
     # A checkout does not say which target it is, so every target's exclusions hold.
     exclude = [pattern for target in settings.targets for pattern in target.exclude]
     return Project(named.root, masked, exclude)
-
-
-def _first_offer(
-    project: Project, task: str, flags: Sequence[str], replies: Sequence[Path], model: Model
-) -> tuple[Offer, list[Usage]]:
-    """From --region, then the task's words, and for files that neither reaches, the small model."""
-    regions = every_region(project.named)
-    chosen = by_flag(regions, flags) if flags else by_task(regions, task)
-    pinned = frozenset(region.path for region in chosen if flags)
-    offer = Offer(project, task, tuple(chosen), pinned)
-    reached = {region.path for region in offer.editable() if region.kind != "imports"}
-    reached |= {region.path for region in chosen}
-    left = [path for path in project.named if path not in reached]
-    if not left:
-        return offer, []
-    if replies:
-        files = ReplyFiles(replies)
-        texts = [files.answer(Question(Prompt("", ""), {})).text for _ in replies]
-        more = by_replies([region for region in regions if region.path in left], texts)
-        return Offer(project, task, (*chosen, *more), pinned), []
-    outline = [region for region in regions if region.path in left]
-    picked = pick_regions(model, task, outline)
-    more = [region for region in outline if region.id in picked.regions]
-    if not more and not reached:
-        raise BadInput(f"no region fits the task ({picked.detail}); name one with --region")
-    return Offer(project, task, (*chosen, *more), pinned), [picked.usage]
 
 
 def _ending(

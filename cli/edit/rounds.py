@@ -53,7 +53,7 @@ def attempt(offer: Offer, model: Model, verifier: Verifier | None, rules: Rules)
     feedback: tuple[Feedback, ...] = ()
     while True:
         context = offer.context(feedback)
-        if too_long := _too_long(context, rules):
+        if too_long := why_too_long(prompt_tokens(context), rules):
             if not rounds:
                 raise BadInput(too_long)
             return Attempts(tuple(rounds), ("too_large", too_long))
@@ -77,8 +77,7 @@ def why_held(checked: CheckedFix) -> tuple[str, ...]:
     return (*checked.holds, *unsure)
 
 
-def _too_long(context: Context, rules: Rules) -> str | None:
-    tokens = prompt_tokens(context)
+def why_too_long(tokens: int, rules: Rules) -> str | None:
     if rules.prompt_tokens is None or tokens <= rules.prompt_tokens:
         return None
     return (

@@ -1,10 +1,13 @@
 """Failed tests, as their runners print them: a heading, and under it the reason and the stack."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 BLOCK_LINES = 400
+_LEAD_LINES = 30
 
 
 class FailedTest(NamedTuple):
@@ -49,50 +52,60 @@ _RUNNERS = (
 )
 _PYTEST_SUMMARY = re.compile(r"(?:FAILED|ERROR) (\S+?\.py(?:::.+?)?)(?: - (.*))?$")
 _MOCHA_SUMMARY = re.compile(r"  \d++ failing$")
+_NODE_PROGRESS = re.compile(r"\s*+(?:[\u2714\u25b6]|TAP |# Subtest|ok \d|---|\.\.\.|duration_ms)")
 _NOT_A_FAILURE = re.compile(r"# (?:TODO|SKIP)\b")
+
+
+@dataclass(frozen=True)
+class _Block:
+    runner: _Runner
+    name: str
+    lead: tuple[str, ...]
+    """What was printed just before the heading, and belongs to no other failure."""
+    lines: list[str]
 
 
 def failed_tests(lines: Sequence[str]) -> list[FailedTest]:
     """Each once, although some runners repeat their failures at the end."""
-    failures: dict[FailedTest, None] = {}
-    summaries = []
-    has_pytest_blocks = False
-    for runner, name, block in _blocks(lines):
-        has_pytest_blocks |= runner is _PYTEST
-        if failure := _failure(runner, name, block):
-            failures[failure] = None
-    if not has_pytest_blocks:
-        matches = filter(None, map(_PYTEST_SUMMARY.match, lines))
-        summaries = [FailedTest(found[1], (found[2] or "",)) for found in matches]
-    return [*failures, *summaries]
+    blocks = list(_blocks(lines))
+    failures = list(dict.fromkeys(filter(None, map(_failure, blocks))))
+    if any(block.runner is _PYTEST for block in blocks):
+        return failures
+    summaries = filter(None, map(_PYTEST_SUMMARY.match, lines))
+    return failures + [FailedTest(found[1], (found[2] or "",)) for found in summaries]
 
 
-def _blocks(lines: Sequence[str]) -> Iterator[tuple[_Runner, str, list[str]]]:
+def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
     runners: tuple[_Runner, ...] = _RUNNERS
-    current: tuple[_Runner, str, list[str]] | None = None
-    for line in lines:
+    current: _Block | None = None
+    lead: deque[str] = deque(maxlen=_LEAD_LINES)
+    for line in filter(None, lines):
         if _MOCHA_SUMMARY.match(line):  # Before this line, Mocha's numbered lines have no reason.
             runners = (*_RUNNERS, _MOCHA)
         heading = next(((r, found) for r in runners if (found := r.heading.match(line))), None)
-        if current and (heading or current[0].end.match(line)):
+        if current and (heading or current.runner.end.match(line)):
             yield current
             current = None
         if heading:
-            current = heading[0], heading[1][1], []
-        elif current and line:
-            block = current[2]
-            block.append(line)
-            if len(block) > BLOCK_LINES:  # The reason is at one end or the other.
-                del block[BLOCK_LINES // 2]
+            current = _Block(heading[0], heading[1][1], tuple(lead), [])
+            lead.clear()
+        elif current:
+            current.lines.append(line.strip())
+            if len(current.lines) > BLOCK_LINES:  # The reason is at one end or the other.
+                del current.lines[BLOCK_LINES // 2]
+        else:
+            lead.append(line)
     if current:
         yield current
 
 
-def _failure(runner: _Runner, name: str, block: list[str]) -> FailedTest | None:
-    lines = [line.strip() for line in block]
+def _failure(block: _Block) -> FailedTest | None:
+    runner, name, lines = block.runner, block.name, block.lines
     if runner is _PYTEST and name.startswith("coverage:"):
         return None
-    if runner is _NODE_SPEC and not any(not line.startswith("/") for line in lines):
+    if runner in (_TAP, _NODE_SPEC) and {"'test failed'", "error: 'test failed'"} & set(lines):
+        return _unloaded_file(block)
+    if runner is _NODE_SPEC and not any(line.startswith(("at ", "'")) for line in lines):
         return None  # A suite, whose tests have their own headings.
     if runner is _TAP:
         if _NOT_A_FAILURE.search(name) or "failureType: 'subtestsFailed'" in lines:
@@ -103,6 +116,14 @@ def _failure(runner: _Runner, name: str, block: list[str]) -> FailedTest | None:
         depth = next((at + 1 for at, line in enumerate(lines) if line.endswith(":")), 0)
         name, lines = " ".join([name, *lines[:depth]]), lines[depth:]
     return FailedTest(name.removesuffix(":"), tuple(lines))
+
+
+def _unloaded_file(block: _Block) -> FailedTest | None:
+    """Node prints why a test file crashed above its heading, and not again in the summary."""
+    if block.lead and block.lead[-1].startswith("test at "):
+        return None
+    printed = (line for line in block.lead if not _NODE_PROGRESS.match(line))
+    return FailedTest(block.name, tuple(line.removeprefix("# ").strip() for line in printed))
 
 
 def _tap_reason(lines: list[str]) -> list[str]:

@@ -46,8 +46,13 @@ def choose_recipe(
         )
     if line := settings.test_command:
         test = _from_root(line, scratch)
-        readable = [*recipe.readable, *_programs_of(line)]
-        recipe = replace(recipe, test=lambda _: [test], tests_need_build=True, readable=readable)
+        recipe = replace(
+            recipe,
+            test=lambda _: [test],
+            tests_need_build=True,
+            counts_tests=False,
+            readable=[*recipe.readable, *_programs_of(line)],
+        )
     return recipe
 
 

@@ -59,6 +59,7 @@ def node_recipe(project: Project, scratch: Scratch, *, tests: bool) -> Recipe:
         one_by_one=() if "build" in scripts else SCRIPTS,
         tests_need_build=config_folder is not None or "build" in scripts,
         lists_files=config_folder is not None,
+        counts_tests=not has_script,
         programs=own_programs,
         readable=[folder for program in (node, *installed) for folder in installation(program)],
     )

@@ -166,3 +166,11 @@ def test_a_wrapper_goes_first(tmp_path, monkeypatch, project_file, wrapper, samp
 def test_the_nearest_project_of_the_files_language(path, project):
     paths = ["package.json", "All.txt", "src/Api/Api.csproj", "jvm/pom.xml", "jvm/build.gradle"]
     assert Projects(paths, lambda _: JAVA.encode()).nearest(path) == project
+
+
+def test_a_runner_that_reports_no_test_has_passed_none(tmp_path, monkeypatch):
+    program("java")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    shop = make_repository(tmp_path / "shop", {"pom.xml": "", "mvnw": "exit 0", JAVA_PATH: JAVA})
+    with Verifying(shop, "tests") as verify:
+        assert results(verify({JAVA_PATH: JAVA + "\n"})) == {"build": "passed", "tests": "not_run"}

@@ -5,6 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from shared.checks.assess import assess
+from shared.code.regions import file_region
+from shared.contracts.context import Context, ContextIncident, RegressionSlot, Site, SourceFile
+from shared.contracts.reply import Edit, Fix
 from shared.repository.local import LocalRepository
 from tests.support.builds import Verifying, check, places, results
 from tests.support.git import git, make_repository, write_files
@@ -158,3 +162,26 @@ def test_a_working_tree_is_built_with_its_uncommitted_files(shop):
     write_files(shop, {"tests/test_new.py": TESTS})
     with Verifying(shop, "tests", repository=Path(shop)) as verify:
         assert check(verify({"cart.py": FIXED}), "tests").detail == "2 test(s) pass."
+
+
+def test_a_dropped_regression_test_leaves_the_diff(shop):
+    region = file_region("cart.py", CART.encode())
+    incident = ContextIncident(
+        fingerprint="f",
+        exception_type="KeyError",
+        count=1,
+        frames=(),
+        site=Site(path="cart.py", region=region.id, code_hash=""),
+        regression_slot=RegressionSlot(path=SLOT, pattern_path="tests/test_cart.py", pattern=TESTS),
+    )
+    edits = (Edit(region=region.id, replacement=FIXED),)
+    fix = Fix(incidents=("f",), title="Fix it", confidence="high", edits=edits)
+    with Verifying(shop, "tests") as verify:
+        files = {"cart.py": SourceFile(content=CART.encode())}
+        context = Context(
+            commit=verify.commit, incidents=(incident,), regions=(region,), files=files
+        )
+        assessed = assess(context, fix.but(regression_test=TESTS))
+        checked = verify.verifier(context, assessed.checked, assessed.files)
+    assert SLOT in assessed.checked.diff
+    assert checked.diff == assess(context, fix).checked.diff

@@ -9,6 +9,7 @@ import pytest
 from cli.edit.choose import by_task, every_region
 from cli.edit.files import read_named
 from cli.main import main
+from cli.regions import regions as list_regions
 from shared.faults import BadInput
 from tests.standins.messages import MessagesApi
 from tests.support.git import git, make_repository, write_files
@@ -130,11 +131,12 @@ def test_a_small_model_picks_from_the_outline_if_nothing_is_named(shop, with_mod
 
 @pytest.mark.parametrize("in_git", [True, False])
 def test_a_reply_names_the_ids_that_the_regions_command_prints(
-    tmp_path, monkeypatch, tracemend, edit, in_git
+    tmp_path, monkeypatch, capfd, edit, in_git
 ):
     (make_repository if in_git else write_files)(tmp_path / "shop", {"app/auth.py": AUTH})
     monkeypatch.chdir(tmp_path / "shop/app")
-    listed = orjson.loads(tracemend("regions", "auth.py", "--json")[1])
+    list_regions(Path("auth.py"), as_json=True)
+    listed = orjson.loads(capfd.readouterr().out)
     reply = answer(GET)
     [reply["fixes"][0]["edits"][0]["region"]] = [r["id"] for r in listed if r["name"] == GET[0]]
     result = edit("auth.py", task="tolerate strangers", replies=[reply])
@@ -282,6 +284,7 @@ def test_a_write_that_fails_halfway_is_undone(shop, monkeypatch):
         ((".",), "is not a file"),
         (("wide.py",), "UTF-16"),
         (("auth.py", "../outside.py"), "one project"),
+        (("auth.py", "--task", "caf\udce9"), "not valid UTF-8"),
         (("auth.py", "--task", " "), "--task is empty"),
     ],
 )

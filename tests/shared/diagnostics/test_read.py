@@ -38,6 +38,8 @@ def as_ci_log(output):
         ("unittest", "src/cart.py", 2, "test_failed", "KeyError: 'items'"),
         ("node-tap", "src/cart.js", 1, "test_failed", UNDEFINED),
         ("node-spec", "src/cart.js", 1, "test_failed", UNDEFINED),
+        ("node-tap-crash", "src/cart.js", 1, "test_failed", UNDEFINED),
+        ("node-spec-crash", "src/cart.js", 1, "test_failed", UNDEFINED),
         ("jest", "src/cart.js", 1, "test_failed", UNDEFINED),
         ("mocha", "src/cart.js", 1, "test_failed", UNDEFINED),
         ("vitest", "src/cart.js", 1, "test_failed", UNDEFINED),
