@@ -83,7 +83,9 @@ class _Indenter:
         depth = self._width(indent_of(as_quoted[0]))
         meant = Reading(as_quoted, moves=depth != self._width(self.base))
         if not self.head and self.base and not self._belongs_in_margin():
-            outward = self.source.language is None or self.source.is_python
+            outward = self.source.language is None or (
+                self.source.is_python and self._leaves_block()
+            )
             dedent = [meant] if outward and self._stays_in_region(depth) else []
             return [*dedent, *self._with_bare_head()]
         if self._continues_quote():
@@ -100,6 +102,13 @@ class _Indenter:
         level = sum(ours == theirs for ours, theirs in common)
         shares_end = self._belongs_in_margin() or self.quote[-1] == self.lines[-1]
         return shares_end or self._before_closer() or (level > 1 and 2 * level > len(common))
+
+    def _leaves_block(self) -> bool:
+        """Whether unindented Python is meant for the top level: the same line, or a definition."""
+        quoted, first = self.quote[0].lstrip(), self.lines[0]
+        starts = (b"def ", b"async def ", b"class ", b"@")
+        moved = [line.strip() for line in self.quote] == [line.strip() for line in self.lines]
+        return moved or (first.startswith(starts) and not quoted.startswith(starts))
 
     def _belongs_in_margin(self) -> bool:
         """Whether the first line is one of the quote, such a line commented out, or a directive."""

@@ -1,6 +1,7 @@
 """Finds the bytes that one edit means."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from shared.code import slips
 from shared.code.encoding import encoded
@@ -9,8 +10,18 @@ from shared.code.matching import Match, explain_absence, find
 from shared.code.outcome import Refusal
 from shared.code.placeholders import failing_statement
 from shared.code.source import Source
+from shared.code.trees import in_string
 from shared.contracts.region import Region
 from shared.contracts.reply import Edit
+
+
+@dataclass(frozen=True)
+class _Target:
+    match: Match
+    quote: bytes = b""
+    """Without its slips; empty if the match did not come from a quote."""
+    numbered: bool = False
+    note: str = ""
 
 
 def place(
@@ -18,54 +29,47 @@ def place(
 ) -> list[Placement]:
     """The ways to read the edit, the likeliest first. Raises Refusal if there is none."""
     own = source.data[region.start_byte : region.end_byte]
-    replacement = slips.without_wrapping(encoded(edit.replacement, source, own), own)
-    note, numbered = "", False
+    replacement = slips.without_wrapping(encoded(edit.replacement, source, own), region)
     if edit.original is None or not (own.strip() or edit.original.strip()):
         start = region.end_byte - len(own.lstrip())
-        match, quote = Match(start, start + len(own.strip())), b""
+        target = _Target(Match(start, start + len(own.strip())))
     else:
-        written = encoded(edit.original, source, own)
-        matches, quote, numbered = _search(source, region, written, own)
-        if matches:
-            match = _settle(source, matches, failing_lines, written if numbered else b"")
-        elif slips.is_placeholder(edit.original):
-            bare = slips.without_numbers(replacement)
-            match, quote = (
-                failing_statement(source, region, failing_lines, edit.original, bare),
-                b"",
-            )
-            note = (
-                f"{source.path}:{source.line_at(match.start)}: the model did not quote the code"
-                " that it meant, so the statement at the failing line was replaced."
-            )
-        else:
-            raise _absence(source, region, edit.original, quote)
-    line = min(source.line_at(match.start), region.last_line)
-    if (numbered and slips.first_number(replacement)) or slips.is_numbered(
-        replacement, region, line
-    ):
-        replacement = slips.without_wrapping(slips.without_numbers(replacement), own)
-    _refuse_elision(source, match, replacement)
+        target = _quoted_target(source, region, edit.original, replacement, failing_lines)
+    line = min(source.line_at(target.match.start), region.last_line)
+    numbered = target.numbered and slips.first_number(replacement)
+    if numbered or slips.is_numbered(replacement, region, line):
+        replacement = slips.without_wrapping(slips.without_numbers(replacement), region)
+    _refuse_what_is_not_code(source, target.match, replacement)
     if not own.strip():
         return [Placement(insertion(source, region, replacement))]
-    placements = fit(source, region, match, quote, replacement)
-    return [Placement(each.splice, note or each.note) for each in placements]
+    placements = fit(source, region, target.match, target.quote, replacement)
+    return [Placement(each.splice, target.note or each.note) for each in placements]
 
 
-def _search(
-    source: Source, region: Region, written: bytes, own: bytes
-) -> tuple[list[Match], bytes, bool]:
+def _quoted_target(
+    source: Source, region: Region, original: str, replacement: bytes, lines: Collection[int]
+) -> _Target:
     """The quote is tried as written first, since code can look like a slip."""
-    unwrapped = slips.without_wrapping(written, own)
-    bare = slips.without_wrapping(slips.without_numbers(unwrapped), own)
+    written = encoded(original, source, source.data[region.start_byte : region.end_byte])
+    unwrapped = slips.without_wrapping(written, region)
+    bare = slips.without_wrapping(slips.without_numbers(unwrapped), region)
     for quote in dict.fromkeys((written, unwrapped, bare)):
         if matches := find(source, region, quote):
-            return matches, quote, quote not in (written, unwrapped)
-    return [], bare, False
+            numbered = quote not in (written, unwrapped)
+            copied = slips.first_number(unwrapped) if numbered else None
+            return _Target(_settle(source, matches, lines, copied), quote, numbered)
+    if not slips.is_placeholder(original):
+        raise _absence(source, region, original, bare)
+    match = failing_statement(source, region, lines, original, slips.without_numbers(replacement))
+    note = (
+        f"{source.path}:{source.line_at(match.start)}: the model did not quote the code that it"
+        " meant, so the statement at the failing line was replaced."
+    )
+    return _Target(match, note=note)
 
 
 def _settle(
-    source: Source, matches: list[Match], failing_lines: Collection[int], numbered_quote: bytes
+    source: Source, matches: list[Match], failing_lines: Collection[int], copied: int | None
 ) -> Match:
     if len(matches) == 1:
         return matches[0]
@@ -76,7 +80,6 @@ def _settle(
         if source.line_at(match.start) <= line <= source.line_at(match.end - 1)
     ]
     starts = [source.line_at(match.start) for match in matches]
-    copied = slips.first_number(slips.without_wrapping(numbered_quote, b""))
     if len(set(failing)) == 1:
         line = source.line_at(failing[0].start)
         # Copied numbers never choose an occurrence, but they can show that another was meant.
@@ -95,7 +98,14 @@ def _absence(source: Source, region: Region, original: str, quote: bytes) -> Ref
     return explain_absence(source, region, quote)
 
 
-def _refuse_elision(source: Source, match: Match, replacement: bytes) -> None:
+def _refuse_what_is_not_code(source: Source, match: Match, replacement: bytes) -> None:
+    # JavaScript would read a fence as template strings, so the syntax check cannot be left to it.
+    if (
+        source.language
+        and slips.starts_with_fence(replacement)
+        and not in_string(source, match.start)
+    ):
+        raise Refusal("syntax", "the replacement has text after its code fence; give only code")
     old = source.text(match.start, match.end)
     if gap := slips.elision(old, replacement.decode(source.encoding, errors="replace")):
         reason = f"the replacement leaves code out at `{gap[:80]}`; write it in full"

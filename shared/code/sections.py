@@ -24,7 +24,8 @@ def section_spans(source: Source, language: Language) -> Iterator[Span]:
     opened: list[tuple[str, int]] = []
     banners: dict[Node, list[tuple[str, int]]] = {}
     for found in _CANDIDATE.finditer(source.data):
-        node = root.named_descendant_for_byte_range(found.end(), found.end() + 1)
+        # From the second character, as C#'s grammar leaves a directive's `#` outside its node.
+        node = root.named_descendant_for_byte_range(found.end() + 1, found.end() + 2)
         if not (node and _is_remark(node) and node.start_byte >= found.start()):
             continue
         line = source.line_at(found.end())
@@ -41,7 +42,7 @@ def section_spans(source: Source, language: Language) -> Iterator[Span]:
 
 
 def _is_remark(node: Node) -> bool:
-    return "comment" in node.type or node.type.startswith(("preproc_", "directive_"))
+    return "comment" in node.type or node.type.startswith("preproc_")
 
 
 def _words(source: Source, line: int) -> str:

@@ -9,6 +9,7 @@ from shared.contracts.region import Region
 _FENCE = re.compile(rb"[ \t]*+(?:`{3,}+|~{3,}+)[ \t]*+[\w#+.-]*+[ \t]*+")
 _OWN_NUMBER = re.compile(rb" *+(\d{1,7}+)\|(?: |$|(?=\t))")
 _ANY_NUMBER = re.compile(rb"[ \t]*+(\d{1,7}+)(?: ?(?:\||:|\xe2\x94\x82|\xe2\x86\x92) ?|\t)")
+_GENERATED_ID = re.compile(rb"-[0-9a-f]{4,64}$")
 _EMPTY_GUTTER = re.compile(rb" *+\+?\| ")
 
 _COMMENT_MARKS = "/#*<!->(){}[];'\" \t"
@@ -38,14 +39,25 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def without_wrapping(text: bytes, region_text: bytes) -> bytes:
+def without_wrapping(text: bytes, region: Region) -> bytes:
     """Without a code fence and echoed markers, unless the region itself has such lines."""
-    own = region_text.split(b"\n")
+    own = region.text.encode().split(b"\n")
     lines = text.split(b"\n")
     if not any(_FENCE.fullmatch(line.rstrip()) for line in own) or _fenced_twice(lines, own):
         lines = _unfenced(lines)
-    own_ids = {marker_id(line) for line in own} | {None}
-    return b"\n".join(line for line in lines if marker_id(line) in own_ids)
+    own_ids = {marker_id(line) for line in own}
+
+    def is_echo(line: bytes) -> bool:
+        found = marker_id(line)
+        if found is None or found in own_ids:
+            return False
+        return found == region.id.encode() or _GENERATED_ID.search(found) is not None
+
+    return b"\n".join(line for line in lines if not is_echo(line))
+
+
+def starts_with_fence(text: bytes) -> bool:
+    return _FENCE.fullmatch(text.strip().partition(b"\n")[0]) is not None
 
 
 def _fenced_twice(lines: list[bytes], own: list[bytes]) -> bool:
@@ -57,10 +69,12 @@ def _fenced_twice(lines: list[bytes], own: list[bytes]) -> bool:
 
 def _unfenced(lines: list[bytes]) -> list[bytes]:
     filled = [index for index, line in enumerate(lines) if line.strip()]
-    if not filled or not _FENCE.fullmatch(lines[filled[0]]):
+    fences = [index for index in filled if _FENCE.fullmatch(lines[index])]
+    if not fences or fences[0] != filled[0]:
         return lines
-    closed = len(filled) > 1 and _FENCE.fullmatch(lines[filled[-1]])
-    return [*lines[filled[0] + 1 : filled[-1]], b""] if closed else lines[filled[0] + 1 :]
+    if len(fences) == 1:
+        return lines[fences[0] + 1 :]
+    return [*lines[fences[0] + 1 : fences[-1]], b""] if fences[-1] == filled[-1] else lines
 
 
 def first_number(text: bytes) -> int | None:

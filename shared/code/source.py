@@ -11,7 +11,6 @@ from functools import cached_property
 from shared.input_limits import MB, SOURCE_FILE_BYTES
 from shared.languages import language_of
 
-
 # Python's grammar reads to the end of a run of comments once for each of its lines.
 COMMENT_RUN_LINES = 3_000
 _REST_IS_BLANK = re.compile(rb"[ \t\r\f]*+(?:\n|\Z)")

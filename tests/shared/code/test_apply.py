@@ -61,7 +61,7 @@ SLIPS = {
         f"9:         if not count:\n10:             return 0\n11: {OLD}",
     ),
     "numbers on old lines only": (OLD, f"        if not count:\n            return 0\n9| {OLD}"),
-    "markers": (OLD, f"# REGION: Cart.total [total-1]\n{NEW}\n# END_REGION [total-1]"),
+    "markers": (OLD, f"# REGION: Cart.total [total-7c1e]\n{NEW}\n# END_REGION [total-7c1e]"),
     "dedented": (OLD.strip(), "if not count:\n    return 0\nreturn self.sum / count"),
     "replacement dedented": (OLD, "if not count:\n    return 0\nreturn self.sum / count"),
     "quote dedented": (OLD.strip(), NEW),
@@ -336,3 +336,40 @@ def test_several_files_are_edited_in_dependency_order_or_not_at_all():
     assert result.files["use.py"] == b"def use():\n    return rate(1, 2)\n"
     broken = apply_fix(context, fix_of((use, "(1)", "(1, 2"), (rate, "(a)", "(a, b)")))
     assert (broken.code, broken.path, broken.line) == ("syntax", "use.py", 2)
+
+
+def test_unindented_python_stays_in_its_block_even_if_the_top_level_would_parse():
+    result = apply_edit("a.py", b"def f():\n    a()\n    b()\n", None, "    b()", "c()")
+    assert changed(result) == b"def f():\n    a()\n    c()\n"
+
+
+def test_fences_and_markers_that_are_content_stay():
+    text = "```sh\nmake\n```\n<!-- REGION: a [intro] -->\nText.\n<!-- END_REGION [intro] -->\n"
+    assert changed(apply_edit("a.md", b"", None, None, text)) == text.encode()
+
+
+def test_prose_after_a_fence_is_refused():
+    result = apply_edit("a.js", b"old();\n", None, "old();", "```js\ngo();\n```\nDone")
+    assert refusal(result) == "syntax"
+
+
+@pytest.mark.parametrize(
+    ("original", "replacement", "expected"),
+    [
+        ("go()", "go()\nstop()", "    go()\n    stop()\n  }"),
+        ("go()", "go()\n    stop()", "    go()\n    stop()\n  }"),
+        ("go()", "if (x)\n  go()", "    if (x)\n      go()\n  }"),
+        ("go()", "if (x)\n      go()", "    if (x)\n      go()\n  }"),
+        ("    go()", "//    go()", "//    go()\n  }"),
+        ("  }\n}", "    stop()\n  }\n}", "    go()\n    stop()\n  }"),
+    ],
+)
+def test_the_depth_of_added_lines(original, replacement, expected):
+    frame = "function f() {{\n  for (;;) {{\n{}\n}}\n".format
+    result = apply_edit("a.js", frame("    go()\n  }").encode(), "f", original, replacement)
+    assert changed(result).decode() == frame(expected)
+
+
+def test_a_placeholders_replacement_cannot_swallow_the_next_statement():
+    result = apply_edit("a.cs", CSHARP, "Find", "Line 6", "if (name != null)", line=6)
+    assert refusal(result) == "placeholder"
