@@ -124,8 +124,8 @@ def _disguises(file: Parsed) -> Iterator[Finding]:
         for match in _ASCII_ESCAPE.finditer(file.data):
             # Java resolves these before it looks for the end of a comment or a string.
             ends_text = file.language_name == "java" and int(match[1], 16) in b'\n\r"*/'
-            node = file.node_at(match.start())
-            if ends_text or (node and node.type.endswith("identifier")):
+            place = file.node_at(match.start())
+            if ends_text or (place and place.type.endswith("identifier")):
                 message = f"adds an escape that is read as code: {shown(match[0])}"
                 yield Finding(match[0], file.line_at(match.start()), message, "disguise")
 

@@ -121,6 +121,8 @@ def _modifiers(file: Parsed, node: Node) -> Iterator[str]:
         yield from (text_of(part).partition("(")[0].lstrip("@") for part in decorators)
     declaration = _declaration(file, node)
     for child in declaration.children if declaration.type != "program" else ():
+        if child.type == "variable_declarator":
+            break
         if child.type in _MODIFIERS:
             yield from text_of(child).lower().replace("@", "").split()
         elif child.type in _KEYWORDS:

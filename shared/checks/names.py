@@ -13,6 +13,7 @@ _NAMES = frozenset(
     {"identifier", "type_identifier", "implicit_parameter"}
     | {"shorthand_property_identifier", "shorthand_property_identifier_pattern"}
 )
+_WHOLE_FILE = 0
 _SCOPES = (
     BLOCKS
     | FUNCTIONS
@@ -58,6 +59,9 @@ _DECLARING_PLACES = frozenset(
         ("pair_pattern", "value"),
     }
 )
+_NAME_STAYS_INSIDE = words(
+    "enhanced_for_statement index_signature function_expression generator_function class"
+)
 _USED_THOUGH_NAMED = words(
     """method_invocation generic_type attribute annotation marker_annotation export_specifier
     jsx_opening_element jsx_closing_element jsx_self_closing_element type_predicate"""
@@ -66,23 +70,23 @@ _USED_THOUGH_NAMED = words(
 
 @lru_cache(maxsize=32)
 def unbound_names(file: Parsed) -> tuple[Node, ...]:
-    declared: dict[bytes | None, set[int]] = defaultdict(set)
-    uses = []
+    scopes = {
+        name: {_scope_of(file, node) for node in nodes}
+        for name, nodes in declared_names(file).items()
+    }
+    scopes |= {name: {_WHOLE_FILE} for name in _java_imports(file)}
+    uses = (n for n in file.nodes(_NAMES) if not _declares(file, n) and _is_looked_up(file, n))
+    return tuple(use for use in uses if not _in_scope(file, use, scopes.get(use.text)))
+
+
+@lru_cache(maxsize=32)
+def declared_names(file: Parsed) -> dict[bytes | None, list[Node]]:
+    """By name, its declarations in any scope."""
+    declared = defaultdict(list)
     for node in file.nodes(_NAMES):
         if _declares(file, node):
-            declared[node.text].add(_scope_of(file, node))
-        elif _is_looked_up(file, node):
-            uses.append(node)
-    for name in _java_imports(file):
-        declared[name].add(0)
-    return tuple(use for use in uses if not _in_scope(file, use, declared.get(use.text)))
-
-
-def declared_names(file: Parsed) -> set[bytes | None]:
-    """In any scope."""
-    return {node.text for node in file.nodes(_NAMES) if _declares(file, node)} | set(
-        _java_imports(file)
-    )
+            declared[node.text].append(node)
+    return dict(declared)
 
 
 def _java_imports(file: Parsed) -> Iterator[bytes]:
@@ -93,7 +97,7 @@ def _java_imports(file: Parsed) -> Iterator[bytes]:
 def _in_scope(file: Parsed, use: Node, scopes: set[int] | None) -> bool:
     if scopes is None:
         return False
-    return 0 in scopes or any(outer.id in scopes for outer in file.ancestors(use))
+    return _WHOLE_FILE in scopes or any(outer.id in scopes for outer in file.ancestors(use))
 
 
 def _declares(file: Parsed, node: Node) -> bool:
@@ -124,7 +128,8 @@ def _is_looked_up(file: Parsed, node: Node) -> bool:
     role = kind, field = file.role(node)
     if parent is None or role in _NOT_LOOKED_UP or kind in _NEVER_LOOKED_UP_IN:
         return False
-    if kind.startswith(("preproc", "ERROR")):
+    is_probe = kind == "unary_expression" and parent.children[0].type == "typeof"
+    if is_probe or kind.startswith(("preproc", "ERROR")):
         return False
     if kind.startswith("jsx_") and field == "name":
         return text_of(node)[:1].isupper()
@@ -141,19 +146,17 @@ def _is_looked_up(file: Parsed, node: Node) -> bool:
 
 
 def _scope_of(file: Parsed, name: Node) -> int:
-    """The id of the node in which the name is visible; 0 for the whole file."""
+    """The id of the node in which the name is visible."""
     declaration = file.parent(name)
     assert declaration is not None
     is_own_name = file.role(name)[1] == "name" and declaration.type in _SCOPES
-    if is_own_name and declaration.type in ("enhanced_for_statement", "index_signature"):
-        return declaration.id
-    if is_own_name and declaration.type in ("function_expression", "generator_function", "class"):
+    if is_own_name and declaration.type in _NAME_STAYS_INSIDE:
         return declaration.id
     scopes = _SCOPES
     if file.language_name in ("javascript", "typescript") and _is_hoisted(file, name, declaration):
         scopes = FUNCTIONS
     scope = file.enclosing(declaration if is_own_name else name, scopes)
-    return scope.id if scope else 0
+    return scope.id if scope else _WHOLE_FILE
 
 
 def _is_hoisted(file: Parsed, name: Node, declaration: Node) -> bool:

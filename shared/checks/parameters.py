@@ -44,7 +44,11 @@ def _parameter(node: Node, typed: bool) -> Parameter:
     inside = {child.type for child in node.children}
     is_rest = node.type in _REST or bool(inside & _REST and node.type != "object_pattern")
     passing = [text_of(child) for child in node.children if child.type == "modifier"]
-    written = " ".join([*passing, text_of(node.child_by_field_name("type"))]) if typed else ""
+    # Java's grammar gives no field to the type of `String... names`.
+    declared = (
+        parts(node)[-2] if node.type == "spread_parameter" else node.child_by_field_name("type")
+    )
+    written = " ".join([*passing, text_of(declared)]) if typed else ""
     # The object of an extension method is not among a call's arguments.
     optional = is_rest or "=" in inside or node.type == "optional_parameter" or "this" in passing
     return Parameter("", written, optional, "rest" if is_rest else "plain")

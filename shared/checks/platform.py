@@ -3,10 +3,10 @@
 from shared.checks.parsed import words
 
 _SCRIPT = words(
-    """undefined arguments globalThis global window self document navigator location history console
-    process require module exports __dirname __filename fetch crypto performance localStorage
-    sessionStorage alert confirm prompt atob btoa setTimeout clearTimeout setInterval clearInterval
-    setImmediate clearImmediate queueMicrotask structuredClone requestAnimationFrame
+    """undefined await arguments globalThis global window self document navigator location history
+    console process require module exports __dirname __filename fetch crypto performance
+    localStorage sessionStorage alert confirm prompt atob btoa setTimeout clearTimeout setInterval
+    clearInterval setImmediate clearImmediate queueMicrotask structuredClone requestAnimationFrame
     cancelAnimationFrame requestIdleCallback getComputedStyle matchMedia indexedDB caches screen
     addEventListener removeEventListener postMessage customElements parseInt parseFloat isNaN
     isFinite eval escape unescape encodeURI decodeURI encodeURIComponent decodeURIComponent NaN

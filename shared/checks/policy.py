@@ -80,19 +80,26 @@ _TEST_PROJECT = re.compile(
     r".*(?:[._-][Tt]ests|\.Test|\.Specs|[a-z]Tests)|(?:android|integration)Test"
 )
 _TEST_FILE = re.compile(
-    r"test_.*\.py|.*_tests?\.py|tests?\.py|conftest\.py"
-    r"|.*[._-](?:test|spec)\.[cm]?[jt]sx?(?<!-spec\.[jt]s)|.*\.(?:cy|e2e-spec)\.[jt]sx?"
-    r"|.*Tests\.(?:cs|java)"
+    r"test_.*\.py|conftest\.py|.*\.(?:test|spec|cy|e2e-spec)\.[cm]?[jt]sx?|.*Tests\.(?:cs|java)"
 )
-# `SpeedTest.cs` may be either; the imports decide.
-_PERHAPS_TEST_FILE = re.compile(r".*(?:[a-z0-9]Test|TestCase|[a-z]IT)\.(?:cs|java)")
-_TEST_IMPORT = re.compile(rb"junit|testng|xunit|nunit|TestTools|\[(?:Fact|Theory|Test)", re.I)
+# `SpeedTest.cs`, `load_test.py` and `file_spec.js` may be either; the content decides.
+_PERHAPS_TEST_FILE = re.compile(
+    r".*(?:[a-z0-9]Test|TestCase|[a-z]IT)\.(?:cs|java)|(?:.*_)?tests?\.py"
+    r"|.*[_-](?:test|spec)\.[cm]?[jt]sx?"
+)
+_TEST_CODE = re.compile(
+    rb"\b(?:junit|testng|Xunit|NUnit|TestTools)\b|\[(?:Fact|Theory|Test)|\bdef test"
+    rb"|(?<![\w.])(?:describe|it|test)\(['\"`]"
+)
 
 _PATH_CHARACTERS = 1024
 
 
 def why_not_editable(path: str, source: bytes | None = None) -> str | None:
-    """A phrase such as "it is a test file", or None if a fix may change the file."""
+    """A phrase such as "it is a test file", or None if a fix may change the file.
+
+    Without `source`, a file whose name leaves it in doubt counts as editable.
+    """
     if problem := why_bad_path(path):
         return problem
     *folders, name = path.lower().split("/")
@@ -108,7 +115,7 @@ def why_not_editable(path: str, source: bytes | None = None) -> str | None:
         return "it is vendored code"
     if _is_generated(folders, name, source):
         return "it is a generated file"
-    if is_test_path(path, source):
+    if is_test_path(path, source or b""):
         return "it is a test file"
     if source is not None and len(source) > SOURCE_FILE_BYTES:
         return f"it is larger than {SOURCE_FILE_BYTES // MB} MB"
@@ -146,15 +153,16 @@ def is_test_path(path: str, source: bytes | None = None) -> bool:
         folder.lower() in _TEST_FOLDERS or _TEST_PROJECT.fullmatch(folder) for folder in folders
     ):
         return True
-    if _PERHAPS_TEST_FILE.fullmatch(name):
-        return source is None or bool(_TEST_IMPORT.search(source))
-    return bool(_TEST_FILE.fullmatch(name))
+    if _TEST_FILE.fullmatch(name):
+        return True
+    in_doubt = _PERHAPS_TEST_FILE.fullmatch(name)
+    return bool(in_doubt and (source is None or _TEST_CODE.search(source)))
 
 
 def _is_build_file(folders: list[str], name: str, source: bytes | None) -> bool:
     if name == "setup.py":
         # Inside a package it is as often an ordinary module.
-        return not folders or source is None or bool(_SETUP_CALL.search(source))
+        return not folders or bool(_SETUP_CALL.search(source or b""))
     return bool(
         _BUILD_FILES.match(name)
         or _TOOL_CONFIG.fullmatch(name)

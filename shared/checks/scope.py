@@ -128,7 +128,8 @@ def _identity(file: Parsed, member: Member) -> Hashable:
         None if member.parameters is None else tuple((p.type, p.kind) for p in member.parameters)
     )
     qualifiers = tuple(child.text for child in member.node.children if child.type in _QUALIFIERS)
-    return holder, member.title, types, qualifiers
+    is_initializer = member.node.type == "constructor_declaration" and "static" in member.modifiers
+    return holder, member.title, types, qualifiers, is_initializer
 
 
 def _is_type(member: Member) -> bool:

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from pyflakes import messages
 from pyflakes.checker import Checker
@@ -15,7 +16,7 @@ from shared.checks.change import Change, Finding
 from shared.checks.import_statements import imports_of
 from shared.checks.members import is_module
 from shared.checks.names import declared_names, unbound_names
-from shared.checks.parsed import CALLS, CLASSES, Parsed, parts
+from shared.checks.parsed import CALLS, CLASSES, FUNCTIONS, Parsed, parts, words
 from shared.checks.platform import KNOWN_NAMES
 from shared.languages.language import text_of
 
@@ -24,16 +25,15 @@ UNSEEN = "unseen"
 
 _WARNINGS_LOCK = threading.Lock()
 _FATAL = (messages.UndefinedName, messages.UndefinedLocal, messages.UndefinedExport)
-_BASES = frozenset(
-    {
-        "base_list",
-        "superclass",
-        "super_interfaces",
-        "extends_interfaces",
-        "class_heritage",
-        "argument_list",
-    }
+_BASES = words(
+    "base_list superclass super_interfaces extends_interfaces class_heritage argument_list"
 )
+_TYPE_HOLDERS = words("type_argument_list base_list attribute nested_type_identifier")
+_CALLED = (("method_invocation", "name"), ("invocation_expression", "function"))
+_PACKAGE_REST = re.compile(rb"(?:\s*+\.[a-z]\w*+)*+\s*+\.[A-Z]")
+_OWN_CALL = re.compile(rb"(?:self|this)\.(\w++)\(")
+_MADE_AT_RUN_TIME = re.compile(rb"Mixin|__getattr__|setattr\(|Object\.assign\(|import lombok")
+_MOST_JUDGED = 200
 
 
 def undefined_names(change: Change, files: Sequence[Parsed]) -> list[Finding]:
@@ -71,52 +71,74 @@ def _pyflakes(file: Parsed) -> tuple[Finding, ...] | None:
 def _unbound(change: Change) -> Iterator[Finding]:
     file = change.new
     known = {node.text for node in unbound_names(change.old)}
-    declared = declared_names(change.old) | declared_names(file)
     has_wildcard = any(found.name == "*" for found in imports_of(file))
     lost_imports = set() if has_wildcard else _imported(change.old) - _imported(file)
-    for node in unbound_names(file):
-        name = text_of(node)
-        if node.text in known or name in KNOWN_NAMES[file.language_name]:
-            continue
-        was_declared = node.text in declared
-        if name in lost_imports or _must_be_declared_here(file, node, was_declared):
-            where = "is not in scope here" if was_declared else "is not declared or imported"
-            yield Finding(name, file.line_of(node), f"`{name}` {where}", "undefined_name")
+    is_sealed = _is_sealed(change.old)
+    fresh = (
+        node
+        for node in unbound_names(file)
+        if node.text not in known and text_of(node) not in KNOWN_NAMES[file.language_name]
+    )
+    for node in islice(fresh, _MOST_JUDGED):
+        name, line = text_of(node), file.line_of(node)
+        if _is_out_of_scope(file, node):
+            yield Finding(name, line, f"`{name}` is not in scope here", "undefined_name")
+        elif name in lost_imports or (is_sealed and _must_be_declared_here(change, node)):
+            yield Finding(name, line, f"`{name}` is not declared or imported", "undefined_name")
         else:
-            yield Finding(
-                name, file.line_of(node), f"`{name}` is not declared in {file.path}", UNSEEN
-            )
+            yield Finding(name, line, f"`{name}` is not declared in {file.path}", UNSEEN)
 
 
 def _imported(file: Parsed) -> set[str]:
     return {found.name for found in imports_of(file)}
 
 
-def _must_be_declared_here(file: Parsed, node: Node, was_declared: bool) -> bool:
+def _is_sealed(file: Parsed) -> bool:
+    """Whether the file takes no variables or functions from elsewhere without naming them."""
+    if file.language_name in ("csharp", "java"):
+        return not re.search(rb"using static |import static [\w.]++\*|import lombok", file.data)
+    # Code that leans on one global of its page or framework may lean on another.
+    known = KNOWN_NAMES[file.language_name]
+    borrowed = (node for node in unbound_names(file) if text_of(node) not in known)
+    return is_module(file) and not any(_is_variable(file, node) for node in borrowed)
+
+
+def _is_variable(file: Parsed, node: Node) -> bool:
+    return text_of(node).lstrip("_")[:1].islower() and not _is_type(file, node)
+
+
+def _is_type(file: Parsed, node: Node) -> bool:
+    kind, field = file.role(node)
+    if node.type == "type_identifier" or field in ("type", "returns") or kind in _TYPE_HOLDERS:
+        return True
+    # As `java` in `java.util.List.of()`.
+    is_qualifier = (kind, field) == ("field_access", "object")
+    return is_qualifier and bool(_PACKAGE_REST.match(file.data, node.end_byte))
+
+
+def _is_out_of_scope(file: Parsed, node: Node) -> bool:
+    """A local of the same function, such as one that now lies inside a `try` block."""
+    function = file.enclosing(node, FUNCTIONS)
+    if function is None or function.has_error or not _is_variable(file, node):
+        return False
+    return any(
+        file.enclosing(other, FUNCTIONS) == function
+        for other in declared_names(file).get(node.text, ())
+    )
+
+
+def _must_be_declared_here(change: Change, node: Node) -> bool:
     """False where another file, a base class or the platform could supply the name."""
+    file = change.new
     if any(outer.has_error for outer in file.ancestors(node) if outer.type.endswith("statement")):
         return False
-    is_variable = text_of(node).lstrip("_")[:1].islower()
     if file.language_name in ("javascript", "typescript"):
-        return was_declared or (is_module(file) and is_variable and node.type != "type_identifier")
-    is_call = file.role(node) in (
-        ("method_invocation", "name"),
-        ("invocation_expression", "function"),
-    )
-    if re.search(rb"using static |import static [\w.]+\*", file.data) or _is_package(file, node):
-        return False
-    if was_declared and is_variable and not is_call:
-        return True
+        was_declared = node.text in declared_names(change.old) and not _is_type(file, node)
+        return was_declared or _is_variable(file, node)
+    is_call = file.role(node) in _CALLED
     around = [outer for outer in file.ancestors(node) if outer.type in CLASSES | {"class_body"}]
-    return (is_variable or is_call) and not any(_inherits(file, outer, is_call) for outer in around)
-
-
-def _is_package(file: Parsed, node: Node) -> bool:
-    """As `java` in `java.util.List.of()`."""
-    is_qualifier = file.role(node) == ("field_access", "object")
-    return is_qualifier and bool(
-        re.match(rb"(?:\.[a-z]\w*+)*+\.[A-Z]", file.data[node.end_byte :][:200])
-    )
+    inherits = any(_inherits(file, outer, methods=is_call) for outer in around)
+    return (is_call or _is_variable(file, node)) and not inherits
 
 
 def _inherits(file: Parsed, declaration: Node, methods: bool) -> bool:
@@ -127,9 +149,6 @@ def _inherits(file: Parsed, declaration: Node, methods: bool) -> bool:
         return True
     for part in parts(declaration):
         if text_of(part) == "partial" if part.type == "modifier" else part.type == "decorator":
-            return True
-        # An annotation such as Lombok's writes members of its own.
-        if part.type == "modifiers" and b"lombok" in file.data:
             return True
         if part.type == "super_interfaces" and not methods:
             continue
@@ -142,32 +161,21 @@ def _inherits(file: Parsed, declaration: Node, methods: bool) -> bool:
 def _missing_methods(change: Change, files: Sequence[Parsed]) -> Iterator[Finding]:
     """`self.helper()` where the fix forgot to write `helper`."""
     file = change.new
-    for call in file.nodes(CALLS):
-        line = file.line_of(call)
-        found = line in change.added_lines and re.match(
-            rb"(?:self|this)\.(\w+)\(", call.text or b""
-        )
-        if (
-            not found
-            or found[1] in change.old.data
-            or found[1].decode() in KNOWN_NAMES[file.language_name]
-        ):
+    calls = (call for call in file.nodes(CALLS) if file.line_of(call) in change.added_lines)
+    for call in islice(calls, _MOST_JUDGED):
+        own, around = _OWN_CALL.match(file.data, call.start_byte), file.enclosing(call, CLASSES)
+        if not own or not around or own[1] in change.old.data:
             continue
-        elsewhere = re.compile(
-            rb"\b"
-            + found[1]
-            + rb"\b(?<!self\.%b)(?<!this\.%b)|\." % (found[1], found[1])
-            + found[1]
-            + rb"\s?[:=]"
-        )
-        around = file.enclosing(call, CLASSES)
-        if any(elsewhere.search(other.data) for other in files) or around is None:
+        name, line = own[1].decode(), file.line_of(call)
+        if name in KNOWN_NAMES[file.language_name] or any(_supplies(f, own[1]) for f in files):
             continue
-        name = found[1].decode()
-        is_open = _inherits(file, around, methods=True) or re.search(
-            rb"Mixin|__getattr__|setattr\(", around.text or b""
-        )
-        if is_open:
+        if _inherits(file, around, methods=True) or _MADE_AT_RUN_TIME.search(file.data):
             yield Finding(name, line, f"`{name}` is not declared in {file.path}", UNSEEN)
         else:
             yield Finding(name, line, f"the class has no method `{name}`", "undefined_name")
+
+
+def _supplies(file: Parsed, name: bytes) -> bool:
+    """Whether the name occurs in any other way than being called on `self` or `this`."""
+    calls = file.data.count(b"self.%b(" % name) + file.data.count(b"this.%b(" % name)
+    return len(re.findall(rb"\b%b\b" % name, file.data)) > calls

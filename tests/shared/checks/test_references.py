@@ -55,7 +55,9 @@ def test_names_in_scope_pass(suffix, body):
         ("A.cs", "class A : Base { object F() { return %s; } }"),
         ("A.cs", "partial class A { object F() { return %s; } }"),
         ("A.java", "class A extends Base { Object f() { return %s; } }"),
+        ("A.java", "class A extends B { A(L logger) { } Object f() { return %s; } }"),
         ("a.js", "function f() { return %s; }"),
+        ("a.js", "export const f = () => gettext(%s);"),
         ("a.py", "from os import *\nf = lambda: %s\n"),
     ],
 )
@@ -64,6 +66,16 @@ def test_a_name_that_may_come_from_elsewhere_is_left_to_the_compiler(path, templ
 
     assert check.result == "not_run"
     assert "`logger`" in check.detail
+
+
+def test_a_function_may_give_way_to_an_import():
+    use = "\nprint(_join('a'))\n"
+
+    checked = assess_change(
+        "a.py", f"def _join(a): ...{use}", f"from os.path import join as _join{use}"
+    )
+
+    assert checked.passed
 
 
 def test_a_name_that_was_undefined_before_is_not_blamed_on_the_fix():

@@ -27,6 +27,9 @@ SOURCE = b'user = "sa"\npassword = "hunter2"\napi_key = "k3y-0123456789"\n'
         ("a.js", "const secret = process.env.SECRET || '%s';", "keyboard cat"),
         ("a.ts", "const STRIPE_KEY = '%s';", RANDOM[:32]),
         ("a.ts", "if (password === '%s') { open(); }", "letmein"),
+        ("a.py", "password = '''%s'''\n", "my_password"),
+        ("a.py", "aws_secret = '%s'\n", "/" + RANDOM[:39]),
+        ("a.py", "API_KEY = '%s'\n", "only-words-in-this-one"),
         ("a.yml", "db:\n  password: %s\n", "hunter2"),
     ],
 )
@@ -47,6 +50,7 @@ def test_a_secret_is_hidden_and_comes_back(path, template, value):
         "connect(user=user, password=password1)",
         "password = read_password()\ntoken = tokens[0]\nsecret = base64",
         'PASSWORD_FIELD = "pass1234"; const string Password = "Password";',
+        "if (typeof secret === 'string') { forgotPassword = 'forgotpassword'; }",
         'labels = {"password": "Your password"}',
         'dsn = "user=" + user + ";password=" + password + ";"',
         'dsn = f"postgres://{user}:{password}@{host};Password={password}"',

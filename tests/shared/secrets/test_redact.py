@@ -34,6 +34,8 @@ def test_a_token_goes_whole(token):
         ("Server=db;User Id=sa;Password={};Encrypt=true", "p@ss, w(o)rd"),
         ("Server=db;Pwd={}", "hunter"),
         ("Password={};Server=db", "s3c&ret,x"),
+        ("Password={};Server=db", "Abc(123"),
+        ("Authorization: {}", RANDOM[:20]),
         ("Driver=x;PWD={};Uid=sa", "{a;b}"),
         ("AccountName=a;AccountKey={};EndpointSuffix=core.windows.net", RANDOM[:40] + "/+=="),
         ("Endpoint=sb://a/;SharedAccessKeyName=root;SharedAccessKey={}", RANDOM[:43] + "="),
