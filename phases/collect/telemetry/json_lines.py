@@ -1,12 +1,11 @@
 """A log's lines of JSON: an export's rows, or a structured logger's entries with a trace inside."""
 
+import json
 import re
 from collections.abc import Iterator
 
-import orjson
-
 from phases.collect.stacks.scan import first_trace
-from phases.collect.telemetry.rows import PlacedRow, standard_row
+from phases.collect.telemetry.rows import PlacedRow, refuse_deep, standard_row
 from shared.faults import BadInput
 
 _OBJECT = re.compile(r'[\ufeff\s]*+(?=\{\s*+")')
@@ -33,11 +32,12 @@ def _decode(line: str, number: int) -> dict[str, object] | None:
     if start is None:
         return None
     try:
-        entry: dict[str, object] = orjson.loads(line[start.end() :].rstrip().removesuffix(","))
-    except orjson.JSONDecodeError as error:
+        entry: dict[str, object] = json.loads(line[start.end() :].rstrip().removesuffix(","))
+    except (ValueError, RecursionError):
         if _EXPORTED_KEY.search(line):
-            raise BadInput(f"line {number}: the JSON is broken or cut off ({error.msg})") from None
+            raise BadInput(f"line {number}: the JSON is broken or cut off") from None
         return None
+    refuse_deep(entry)
     return entry
 
 

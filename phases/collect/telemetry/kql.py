@@ -53,7 +53,7 @@ _INDENT = r'(?:\n(?:Stack:)?|") *'
 _STACK_PARTS = (
     r'"(?:type|method|fileName)": ?"[^"]*"',
     # Python: a frame, its code, and the type on the line that follows the last frame.
-    rf"{_INDENT}File '[^\n']*', line {_LINE}(?:\n    {_LINE})*(?:\n[\w.]+)?",
+    rf"{_INDENT}File '{_LINE}', line {_LINE}(?:\n    {_LINE})*(?:\n[\w.]+)?",
     # .NET and Java, then Node.
     rf"{_INDENT}(?:{'|'.join(FRAME_WORDS)}) [^\s(\x22\[]+[.][^\s(\x22]+ ?\({_LINE}",
     rf"{_INDENT}at {_LINE}[.][cm]?[jt]sx?:\d+",

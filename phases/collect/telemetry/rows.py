@@ -1,10 +1,11 @@
 """One row of a query's result or of an export, under classic or workspace column names."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 
-import orjson
 import pydantic_core
 
 from phases.collect.incidents.tally import Events
@@ -127,15 +128,16 @@ def _json_list(value: object) -> list[object]:
     if isinstance(value, str):
         refuse_long_trace(len(value))
         value = _decode(value)
+    if isinstance(value, str) and value.startswith("["):
+        value = _decode(value)  # A script has encoded the cell's JSON text once more.
     refuse_deep(value)
     return value if isinstance(value, list) else [value]
 
 
 def _decode(text: str) -> object:
-    try:
-        return orjson.loads(text)
-    except orjson.JSONDecodeError:
-        pass
+    # Not orjson: it refuses half a surrogate pair, which is what cutting a message short can leave.
+    with suppress(ValueError, RecursionError):
+        return json.loads(text, strict=False)
     try:
         return pydantic_core.from_json(
             text.encode(errors="replace"), allow_partial="trailing-strings"

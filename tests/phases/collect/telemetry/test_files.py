@@ -174,6 +174,19 @@ def test_service_picks_rows_and_names_those_without_a_role():
         read(CSV, "shop")
 
 
+@pytest.mark.parametrize("export", [portal_csv, exports.log_analytics_json, exports.json_lines])
+def test_a_message_cut_in_the_middle_of_an_emoji(export):
+    row = exception_row(traces.node(message="cut \ud83d")) | {"OuterMessage": ""}
+    (found,) = read(export([row]))
+    assert (found.messages, len(found.trace.frames)) == (("cut ?",), 3)
+
+
+def test_details_that_were_encoded_twice():
+    assert read(
+        portal_csv([row | {"Details": json.dumps(row["Details"])} for row in ROWS])
+    ) == read(CSV)
+
+
 def test_details_that_the_service_cut_off_still_give_their_frames():
     row = exception_row(traces.node())
     row["Details"] = row["Details"].partition("at process")[0]
