@@ -1,0 +1,1 @@
+"""Scores a model on runnable crashes: `python -m tests.bench.evaluation --help`."""
