@@ -6,8 +6,11 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
-from aider.coders.editblock_coder import EditBlockCoder
+from aider.coders import editblock_coder
 from aider.io import InputOutput
+
+# The "did you mean" of a refusal's message is slow, and does not affect the result.
+editblock_coder.find_similar_lines = lambda *_: ""
 
 folder = Path(sys.argv[1])
 file = folder / "region.txt"
@@ -21,7 +24,7 @@ results = []
 for content, original, replacement in json.loads((folder / "edits.json").read_text()):
     file.write_bytes(base64.b64decode(content))
     try:
-        EditBlockCoder.apply_edits(coder, [(str(file), original, replacement)])
+        editblock_coder.EditBlockCoder.apply_edits(coder, [(str(file), original, replacement)])
     except ValueError:
         results.append(None)
     else:
