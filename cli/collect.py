@@ -40,12 +40,14 @@ class DraftStore:
     def read(self, container: Container, key: str) -> Blob | None:
         return self._drafts.get((container, key)) or self._store.read(container, key)
 
-    def write(self, container: Container, key: str, data: bytes, etag: str | None = None) -> bool:
+    def write(
+        self, container: Container, key: str, data: bytes, etag: str | None = None
+    ) -> str | None:
         present = self.read(container, key)
         if (present.etag if present else None) != etag:
-            return False
-        self._drafts[container, key] = Blob(data, f"draft-{next(self._etags)}")
-        return True
+            return None
+        self._drafts[container, key] = draft = Blob(data, f"draft-{next(self._etags)}")
+        return draft.etag
 
     def keys(self, container: Container, prefix: str = "") -> Iterator[str]:
         drafts = {k for c, k in self._drafts if c == container and k.startswith(prefix)}

@@ -17,6 +17,7 @@ COMMANDS = {
     "edit": "cli.edit.command",
     "verify": "cli.verify",
     "status": "cli.status",
+    "report": "cli.report.command",
     "show": "cli.show",
     "approve": "cli.steer",
     "retry": "cli.steer",
@@ -24,6 +25,7 @@ COMMANDS = {
     "replay": "cli.steer",
     "query": "cli.query",
     "doctor": "cli.doctor.command",
+    "measure": "cli.measure",
     "regions": "cli.regions",
 }
 """The module that has a function of each command's name."""

@@ -1,6 +1,6 @@
 """What became of each incident of a run."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 from shared.contracts.analysis import CheckedFix
@@ -75,7 +75,11 @@ def faults_of(ledger: Snapshot, target: str) -> list[Fault]:
 
 
 def results_of(
-    ledger: Snapshot, target: str, seen: Sequence[Incident], sent: Sequence[Message]
+    ledger: Snapshot,
+    target: str,
+    seen: Sequence[Incident],
+    sent: Sequence[Message],
+    rechecked: Collection[str] = (),
 ) -> tuple[IncidentResult, ...]:
     """The most frequent first."""
     batches = {message.batch for message in sent if isinstance(message, Analyze)}
@@ -87,7 +91,7 @@ def results_of(
             continue
         fix = ledger.fix(record.fix) if record.fix else None
         answered = fix is not None and any(round.batch in batches for round in fix.rounds)
-        ours = answered or record.fix in published
+        ours = answered or record.fix in published or record.fix in rechecked
         results.append(_result(incident, record, fix, ledger.agenda, ours=ours))
     return tuple(results)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,18 +15,22 @@ from cli.outcomes import RunResult, faults_of, results_of
 from cli.render import print_run
 from cli.source import Source, choose_target, open_source
 from cli.state import State, exclusive, local_state, remember_target
-from cli.terminal import print_json
-from phases.analyze.model.files import ReplyFiles
+from cli.terminal import err, print_json, progress
+from phases.analyze.model.files import ReplyFiles, read_reply_file
 from phases.analyze.model.protocol import Model
+from phases.analyze.reply import Unreadable, read_answer
 from phases.analyze.services import AnalyzeServices, Verifier
 from phases.analyze.services import connect as connect_analyze
 from phases.collect.intake.requests import submit
-from phases.collect.life.takeover import take_over
+from phases.collect.life.takeover import recheck_proposals, take_over
 from phases.collect.services import CollectServices
 from phases.publish.services import connect as connect_publish
 from shared.azure_identity import azure_credential
-from shared.contracts.analysis import SavedReply
+from shared.checks.assess import assess
+from shared.contracts.analysis import CheckedFix, SavedReply
+from shared.contracts.context import Context
 from shared.contracts.messages import Analyze
+from shared.contracts.reply import Reply
 from shared.faults import BadInput, ServiceFault
 from shared.ledger.snapshot import Snapshot
 from shared.pricing import price_of
@@ -75,7 +80,7 @@ def run(
         with_repairs(settings, min(repairs, len(reply) - 1) if reply else repairs),
         source,
         local_state(state, chosen.repository),
-        model=ReplyFiles(reply) if reply else None,
+        model=_reply_files(reply) if reply else None,
         level=verify or (Level.STATIC if github_address(chosen.repository) else Level.BUILD),
         dry_run=dry_run,
     )
@@ -83,6 +88,8 @@ def run(
         print_json(result.model_dump(mode="json"))
     else:
         print_run(result)
+    if reply and not result.model_calls:
+        err.print("Nothing was asked of the model, so --reply was not used.", style="yellow")
     if result.errors:
         # A key that was never given is a wrong setting, not a service that failed.
         keyless = not (reply or has_model(settings)) and any(
@@ -106,8 +113,8 @@ def prepare(settings: Settings, source: Source, state: State, target: Target) ->
     services = collect_services(settings, state.store, source)
     price_of(settings.analyze.model, settings.analyze)
     repository = services.repository(target)
-    if not github_address(target.repository):
-        repository.overview(target.base)
+    if target.base or not github_address(target.repository):
+        repository.overview(target.base, services.clock())
     return services
 
 
@@ -128,6 +135,9 @@ def run_phases(
     with exclusive(state), _verifier(collect, target, level) as verifier:
         remember_target(state, source.target)
         take_over(collect)
+        rechecked = []
+        if verifier:
+            rechecked = recheck_proposals(collect, target, partial(_recheck, verifier, level))
         earlier = set(Snapshot(store).agenda.batches)
         phases = Phases(
             collect,
@@ -141,10 +151,26 @@ def run_phases(
         return RunResult(
             model_calls=len(replies),
             cost_usd=round(sum(reply.usage.cost_usd for reply in replies), 6),
-            incidents=results_of(ledger, target.name, reading.incidents, sent),
+            incidents=results_of(ledger, target.name, reading.incidents, sent, rechecked),
             partial=reading.partial,
             errors=tuple(fault.cause for fault in faults_of(ledger, target.name)),
         )
+
+
+def _recheck(verifier: Verifier, level: Level, context: Context, checked: CheckedFix) -> CheckedFix:
+    if any(check.name == level and check.result == "passed" for check in checked.checks):
+        return checked
+    with progress("Checking a saved fix"):
+        return verifier(context, checked, assess(context, checked.fix).files)
+
+
+def _reply_files(paths: Sequence[Path]) -> ReplyFiles:
+    """An unreadable reply is a failed round, unless no file is left to answer its repair."""
+    try:
+        read_answer(read_reply_file(paths[-1]), Reply)
+    except Unreadable as error:
+        raise BadInput(f"the reply file {paths[-1]} cannot be used: {error}") from error
+    return ReplyFiles(paths)
 
 
 def _replies(state: State, asked: Sequence[Analyze]) -> list[SavedReply]:

@@ -2,10 +2,13 @@
 
 import re
 import sys
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import BinaryIO
 
+from cli.terminal import err, plain
 from phases.collect.telemetry.files import FileTelemetry
 from phases.collect.telemetry.protocol import Reading, Telemetry, Window
 from shared.azure_identity import azure_credential
@@ -85,8 +88,7 @@ def open_source(
         raise BadInput("give --from or --workspace, not both")
     telemetry: Telemetry
     if file is not None:
-        name = "standard input" if file == "-" else file
-        telemetry, usual = FileTelemetry(_read(file), target.service, name), 1
+        telemetry, usual = _read(file, target.service), 1
     elif target.workspace or target.resource:
         from phases.collect.telemetry.insights import InsightsTelemetry
 
@@ -97,19 +99,22 @@ def open_source(
     return Source(target, NotedTelemetry(telemetry), sweep)
 
 
-def _read(file: str) -> bytes:
-    too_large = BadInput(f"{file} is over the limit of {EXPORT_BYTES // MB} MB: export fewer rows")
+def _read(file: str, service: str | None) -> FileTelemetry:
+    name = "standard input" if file == "-" else file
     try:
-        if file != "-" and Path(file).is_file():
-            if Path(file).stat().st_size > EXPORT_BYTES:
-                raise too_large
-            return Path(file).read_bytes()
-        with sys.stdin.buffer if file == "-" else Path(file).open("rb") as stream:
-            data = bytearray()
-            while len(data) <= EXPORT_BYTES and (chunk := stream.read(MB)):
-                data += chunk
+        with nullcontext(sys.stdin.buffer) if file == "-" else Path(file).open("rb") as stream:
+            regular = file != "-" and Path(file).is_file()
+            telemetry = FileTelemetry(stream if regular else _drain(stream), service, name)
     except OSError as error:
-        raise BadInput(f"{file} cannot be read: {error.strerror}") from error
-    if len(data) > EXPORT_BYTES:
-        raise too_large
+        raise BadInput(f"{name} cannot be read: {error.strerror}") from error
+    for note in telemetry.notes:
+        err.print(plain(note), style="yellow")
+    return telemetry
+
+
+def _drain(pipe: BinaryIO) -> bytes:
+    """Enough of it to be known for too large, and no more."""
+    data = bytearray()
+    while len(data) <= EXPORT_BYTES and (chunk := pipe.read(MB)):
+        data += chunk
     return bytes(data)

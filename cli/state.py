@@ -1,5 +1,6 @@
 """Where the ledger is: in a folder on this machine, or in a deployment's storage account."""
 
+import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -63,7 +64,10 @@ def _default_folder(repository: str) -> Path:
     if address := github_address(repository):
         home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
         return home / "tracemend" / address.full_name
-    return LocalRepository(repository).git_dir / "tracemend"
+    # The ledger knows a repository by its path. A moved or copied one starts a new ledger, which
+    # its branches fill again.
+    local = LocalRepository(repository)
+    return local.git_dir / "tracemend" / hashlib.sha256(bytes(local.root)).hexdigest()[:8]
 
 
 @contextmanager

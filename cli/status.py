@@ -102,14 +102,18 @@ def read_status(
     return Status(
         states={state: counts[state] for state in State if counts[state]},
         incidents=tuple(sorted(rows, key=_urgency)),
-        spending=Spending(
-            today_usd=round(agenda.spent_usd.get(now.date(), 0.0), 6),
-            month_usd=round(agenda.spent_in_month(now.date()), 6),
-            usd_per_day=limits.usd_per_day,
-            usd_per_month=limits.usd_per_month,
-        ),
+        spending=spending_of(agenda, limits, now),
         problems=problems_of(agenda),
         counted_until={name: t.cursor for name, t in agenda.targets.items() if t.cursor},
+    )
+
+
+def spending_of(agenda: Agenda, limits: Limits, now: datetime) -> Spending:
+    return Spending(
+        today_usd=round(agenda.spent_usd.get(now.date(), 0.0), 6),
+        month_usd=round(agenda.spent_in_month(now.date()), 6),
+        usd_per_day=limits.usd_per_day,
+        usd_per_month=limits.usd_per_month,
     )
 
 

@@ -14,7 +14,7 @@ from cli.state import State, exclusive, find_state, with_remembered_targets
 from cli.subjects import find_incidents
 from cli.terminal import print_json
 from phases.collect.intake.requests import submit
-from phases.collect.life.steering import fix_of, objection, proposal_of
+from phases.collect.life.steering import STILL_OPEN, fix_of, objection, proposal_of
 from phases.collect.services import connect as connect_collect
 from phases.publish.services import connect as connect_publish
 from shared.azure_identity import azure_credential
@@ -112,7 +112,9 @@ def _steer(
         if isinstance(message, Published) and message.fault:
             raise ServiceFault(f"{message.fault.cause}; the next `run` or `approve` tries again")
     if state.folder and action == "retry" and _leader(after).state is not Life.WAITING:
-        raise ServiceFault("nothing was retried: its pull request is open or could not be read")
+        if _leader(after).history[-1].reason == STILL_OPEN:
+            raise BadInput(STILL_OPEN)
+        raise ServiceFault("it was not retried, as its pull request could not be read")
 
 
 def _leader(records: Sequence[IncidentRecord]) -> IncidentRecord:

@@ -1,5 +1,8 @@
 """The two ways in which work can stop. Outcomes, such as a declined fix, are values instead."""
 
+import traceback
+from pathlib import Path
+
 from shared.contracts.messages import Fault
 
 
@@ -17,3 +20,12 @@ class ServiceFault(Exception):
         self.fault = Fault(
             cause=cause, retry_after_seconds=retry_after_seconds, needs_person=needs_person
         )
+
+
+def cause_of(error: Exception) -> str:
+    """Safe to store and log: the text of any other error may quote source or a secret."""
+    if isinstance(error, BadInput | ServiceFault):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    places = (f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
+    return f"a bug in tracemend: {type(error).__name__} at {' from '.join(places)}"

@@ -1,17 +1,15 @@
 """One delivery of a queue message: done, tried again by the host, or given up with its cause."""
 
 import logging
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from shared.contracts.messages import Analyze, CollectMessage, Message, Phase, Publish, Send
 from shared.contracts.requests import Poisoned
-from shared.faults import BadInput, ServiceFault
+from shared.faults import BadInput, cause_of
 from shared.hosting.runtime import Runtime
 from shared.logs import log
 from shared.queues import Queue, poison_queue
@@ -56,7 +54,7 @@ def deliver(
             if count < MAX_DELIVERIES and not isinstance(error, BadInput):
                 raise
             text = body.decode(errors="replace")
-            poisoned = Poisoned(queue=queue, body=text, cause=_cause(error))
+            poisoned = Poisoned(queue=queue, body=text, cause=cause_of(error))
             runtime.queues.put(poison_queue(queue), poisoned)
 
 
@@ -65,12 +63,4 @@ def discreet_failures() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise InvocationFailed(_cause(error)).with_traceback(error.__traceback__) from None
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, BadInput | ServiceFault):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)[-3:]
-    places = (f"{Path(frame.filename).name}:{frame.lineno}" for frame in reversed(frames))
-    return f"a bug in tracemend: {type(error).__name__} at {' from '.join(places)}"
+        raise InvocationFailed(cause_of(error)).with_traceback(error.__traceback__) from None

@@ -13,7 +13,7 @@ from shared.contracts.requests import Poisoned
 from shared.contracts.value import Value
 from shared.ledger.records import State
 
-Stage = Literal["telemetry", "repository", "publish"]
+Stage = Literal["telemetry", "repository", "publish", "internal"]
 
 
 class Hold(Value):

@@ -139,11 +139,16 @@ class FixRecord(Value):
     base: str | None = None
     commit: str | None = None
     """The commit that the code was read at. None if the fix was found in the repository."""
+    code_hash: str = ""
+    """Of the failing code that the model was shown."""
     public: bool = True
     pull: PullRequest | None = None
     """`pull.head` is the last commit that we pushed."""
     pushed_at: datetime | None = None
+    reopened: bool = False
+    """A person reopened it, so it is never withdrawn again."""
     ci: CiVerdict | None = None
+    marked_ready: bool = False
     watching_ci: bool = False
     repairing: bool = False
     """A batch is at work on its red CI run."""

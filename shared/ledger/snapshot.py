@@ -10,6 +10,7 @@ import hashlib
 import secrets
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import orjson
@@ -18,7 +19,7 @@ from shared.contracts.value import Value
 from shared.faults import ServiceFault
 from shared.ledger.agenda import Agenda
 from shared.ledger.records import FixRecord, IncidentRecord, Link
-from shared.store.protocol import Store
+from shared.store.protocol import Blob, Store
 
 FORMAT_VERSION = 1
 HEAD = "head.json"
@@ -45,11 +46,20 @@ def open_document(data: bytes) -> dict[str, Any]:
     return document
 
 
+@dataclass(frozen=True)
+class Known:
+    """One version of the ledger, as far as it has been read."""
+
+    head: Blob | None
+    pages: dict[str, dict[str, Entry]] = field(default_factory=dict)
+
+
 class Snapshot:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, known: Known | None = None) -> None:
+        """The present ledger or, without a request, a version that is already known."""
         self._store = store
-        self._pages: dict[str, dict[str, Entry]] = {}
-        blob = store.read("ledger", HEAD)
+        self.known = known or Known(store.read("ledger", HEAD))
+        blob = self.known.head
         head = open_document(blob.data) if blob else {}
         self._etag = blob.etag if blob else None
         self._change: int = head.get("change", 0)
@@ -86,7 +96,8 @@ class Snapshot:
     def preload(self, *, incidents: Iterable[str] = (), links: Iterable[str] = ()) -> None:
         """Fetch these records' pages together instead of one by one."""
         keys = [f"incident/{key}" for key in incidents] + [f"link/{link}" for link in links]
-        names = {page_of(key) for key in keys if key not in self._recent} - self._pages.keys()
+        names = {page_of(key) for key in keys if key not in self._recent}
+        names -= self.known.pages.keys()
         if self._paged and len(names) > 1:
             with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
                 list(pool.map(self._page, names))
@@ -96,9 +107,9 @@ class Snapshot:
         return kind.model_validate(entry[1]) if entry else None
 
     def _page(self, name: str) -> dict[str, Entry]:
-        if name not in self._pages:
-            self._pages[name] = self._read_page(name)
-        return self._pages[name]
+        if name not in self.known.pages:
+            self.known.pages[name] = self._read_page(name)
+        return self.known.pages[name]
 
     def _read_page(self, name: str) -> dict[str, Entry]:
         blob = self._store.read("ledger", self._folder + name) if self._paged else None

@@ -9,7 +9,7 @@ import pytest
 
 from tests.standins.messages import MessagesApi, Status
 from tests.support.command import tracemend
-from tests.support.git import git, make_repository
+from tests.support.git import commit, git, make_repository
 from tests.support.shop import MENDED, Mender, crash, path_of, shop_files
 
 BUGS = ["average", "rebate"]
@@ -223,3 +223,44 @@ def test_concurrent_runs_on_one_state_folder_make_one_call(project):
     assert len(api.calls) == 1
     outcomes = sorted(result["incidents"][0]["outcome"] for result in results)
     assert outcomes == ["published", "skipped", "skipped"]
+
+
+def test_a_saved_fix_must_pass_the_checks_of_the_run_that_publishes_it(project, monkeypatch):
+    monkeypatch.setenv("TRACEMEND_VERIFY__BUILD_COMMAND", "python3 -B check.py")
+    check = "from shop.average import average\nassert average({'prices': [2]}) == 2\n"
+    commit(project.repo, {"check.py": check})
+    project.run(*project.reply("return sum(prices) / (len(prices) + 1)"), "--dry-run")
+
+    incident = only(project.run("--verify", "build"))
+
+    assert (incident["outcome"], project.branches()) == ("failed_checks", [])
+
+
+def test_a_mistyped_reply_file_loses_nothing(project):
+    flag, file = project.reply()
+    whole = file.read_text()
+    file.write_text(whole[:-9])
+    assert project.run(flag, file).code == 2
+
+    file.write_text(whole)
+    assert only(project.run(flag, file))["outcome"] == "published"
+
+
+def test_retry_looks_at_the_branch_itself(project):
+    incident = only(project.run(*project.reply()))
+    refused = project.steer("retry", incident["fingerprint"])
+    assert (refused.code, "close that first" in refused.err) == (2, True)
+
+    git(project.repo, "branch", "-D", incident["branch"])
+
+    assert only(project.steer("retry", incident["fingerprint"]))["state"] == "waiting"
+
+
+def test_a_moved_repository_gets_no_second_branch(project):
+    incident = only(project.run(*project.reply()))
+    moved = project.repo.rename(project.folder / "moved")
+
+    again = tracemend("run", "--from", project.trace, "--repo", moved, "--json")
+
+    assert (again.json["model_calls"], only(again)["branch"]) == (0, incident["branch"])
+    assert tracemend("show", incident["fingerprint"], "--repo", moved).code == 0

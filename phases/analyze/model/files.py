@@ -18,7 +18,7 @@ class ReplyFiles:
     """Gives its files in order, at no cost."""
 
     def __init__(self, paths: Iterable[Path | str]) -> None:
-        self._texts = deque(_read(Path(path)) for path in paths)
+        self._texts = deque(read_reply_file(Path(path)) for path in paths)
 
     def answer(self, question: Question) -> SavedReply:
         if not self._texts:
@@ -35,7 +35,7 @@ class ReplyFiles:
         )
 
 
-def _read(path: Path) -> str:
+def read_reply_file(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(REPLY_BYTES + 1)

@@ -91,4 +91,5 @@ def _declined(base: Answer, code: str, reason: str, checked: CheckedFix | None =
 def _no_answer(analysis: Analysis) -> Diagnostic:
     if analysis.stop == "unreadable":
         return Diagnostic(code="reply", message=f"the reply could not be read: {analysis.detail}")
-    return Diagnostic(code="reply", message="the reply neither fixed nor declined this incident")
+    message = "the reply neither fixed nor declined this incident"
+    return Diagnostic(code="reply", message="; ".join(filter(None, [message, analysis.detail])))

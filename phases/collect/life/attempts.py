@@ -16,8 +16,8 @@ from shared.pricing import worst_case_usd
 from shared.settings.schema import Target
 
 START_WITHIN = timedelta(minutes=15)
-# The call's longest allowed deadline, which is analyze's setting, and time to save the reply.
-FINISH_WITHIN = timedelta(minutes=10)
+FINISH_WITHIN = timedelta(minutes=16)
+"""Past `functionTimeout` in host.json, so that an overdue attempt's worker is surely dead."""
 NEXT_SWEEP = timedelta(minutes=50)
 """Anything due this much later is picked up by the next hourly sweep."""
 
@@ -113,6 +113,9 @@ def drop_batch(ledger: Transaction, id: str, event: Event, code: str, reason: st
             save_fix(ledger, fix.but(repairing=False, ci=None))
         else:
             move_fix(ledger, fix, event, code, reason)
+    if not ledger.agenda.batches:
+        # No call is left that could show the fault to be over.
+        ledger.agenda.model_pause = None
 
 
 def _still_wanted(ledger: Transaction, batch: Batch) -> bool:

@@ -22,6 +22,11 @@ LOOK_BACK = timedelta(days=3)
 """A version that ran in this time before the merge is an old one."""
 LONGEST_WAIT = timedelta(days=60)
 
+_UNCOUNTED = (
+    "its fix is merged, and no timer counts its events here; if it still occurs, "
+    "`tracemend retry` asks for another"
+)
+
 
 @dataclass(frozen=True)
 class Running:
@@ -86,6 +91,10 @@ def follow_merge(work: Work, fix: FixRecord) -> Callable[[Transaction], object]:
             findings.append(finding)
     if not records:
         return lambda ledger: ledger.agenda.due.pop(fix.id)
+    merged_at = fix.pull.merged_at if fix.pull else None
+    wait = timedelta(days=work.settings.collect.deploy_wait_days)
+    if not findings and work.services.clock() - (merged_at or fix.created_at) > wait:
+        return lambda ledger: move_fix(ledger, fix, Event.GONE, "uncounted", _UNCOUNTED)
     if not findings or None in findings:
         return lambda ledger: ledger.agenda.due.update({fix.id: ledger.now + LOOK_EVERY})
     return partial(_conclude, fix, list(filter(None, findings)))

@@ -21,9 +21,10 @@ from phases.collect.life.moves import (
 from phases.collect.life.observe import RELOCATE_AFTER
 from phases.collect.life.sync import note_revert, sync
 from phases.collect.life.transaction import Transaction
-from phases.collect.life.triage import is_quiet, links_of, locate_each, quiet_reason, triage
+from phases.collect.life.triage import is_quiet, links_of, quiet_reason, triage, without_culprits
 from phases.collect.life.work import Work, new_id
 from phases.collect.resolve.codebase import Codebase
+from phases.collect.resolve.locate import locate
 from phases.collect.resolve.located import Located
 from shared.contracts.context import Context, Skipped
 from shared.contracts.pulls import Stamp
@@ -49,13 +50,18 @@ def dispatch(work: Work, target: Target, only: Collection[str] | None = None) ->
     unsettled: list[Located] = []
     for start in range(0, len(records), LOCATED_TOGETHER):
         chunk = records[start : start + LOCATED_TOGETHER]
-        found = locate_each(codebase, [r.incident.but(count=r.count) for r in chunk])
+        incidents = {r.incident.fingerprint: r.incident.but(count=r.count) for r in chunk}
+        found, tripped = without_culprits(partial(locate, codebase), incidents)
         _notice_reverts(work, target, found)
-        unsettled += work.change(partial(triage, target=target, found=found))
+        unsettled += work.change(partial(triage, target=target, found=[*found, *tripped]))
         if 0 < places <= len(one_per_bug(unsettled)):
             break
     if places and unsettled:
-        context = build_context(codebase, one_per_bug(unsettled)[:places], work.settings.collect)
+        chosen = {item.incident.fingerprint: item for item in one_per_bug(unsettled)[:places]}
+        build = partial(build_context, codebase, settings=work.settings.collect)
+        context, tripped = without_culprits(build, chosen)
+        if tripped:
+            work.change(partial(triage, target=target, found=tripped))
         _start(work, target, overview, context, unsettled)
 
 
@@ -214,6 +220,7 @@ def _new_fix(
         created_at=ledger.now,
         base=overview.base,
         commit=overview.commit,
+        code_hash=record.site.code_hash if record.site else "",
         public=overview.public,
     )
     fix = save_fix(ledger, with_incident(fix, record))

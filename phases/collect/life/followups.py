@@ -6,19 +6,18 @@ from functools import partial
 
 from phases.collect.ci.verdict import read_verdict
 from phases.collect.context.repair import repair_context
+from phases.collect.life.answers import Answer, feedback_of
 from phases.collect.life.attempts import NEXT_SWEEP, begin_batch
 from phases.collect.life.deployments import follow_merge
-from phases.collect.life.lifecycle import Event
-from phases.collect.life.moves import explain, move_fix, save_fix
+from phases.collect.life.moves import explain, save_fix
 from phases.collect.life.orders import body_order, give_order, send_order
 from phases.collect.life.outcomes import leave_red
 from phases.collect.life.repairs import describe, failure_of, stop_reason
-from phases.collect.life.sync import note_ending, note_revert
+from phases.collect.life.sync import note_ending, note_reopening, note_revert
 from phases.collect.life.transaction import Transaction
 from phases.collect.life.work import Work
 from phases.collect.resolve.codebase import Codebase
 from shared.contracts.checks import CiVerdict
-from shared.contracts.context import Feedback
 from shared.contracts.pulls import PullStatus
 from shared.ledger.records import FixRecord, State
 from shared.settings.schema import Target
@@ -68,13 +67,12 @@ def _next_step(work: Work, fix: FixRecord, target: Target) -> Step:
     if status is None or status.pull.state != "open":
         return partial(note_ending, fix=fix, pull=status.pull if status else None)
     if fix.state is State.REFUSED:
-        reopened = fix.but(pull=status.pull)
-        return lambda ledger: move_fix(ledger, reopened, Event.OPENED, "open", "it was reopened")
+        return partial(note_reopening, fix=fix, pull=status.pull)
     return _while_open(work, fix, target, status)
 
 
 def _while_open(work: Work, fix: FixRecord, target: Target, status: PullStatus) -> Step:
-    if status.conflicts and not status.touched:
+    if status.conflicts and not (status.touched or fix.reopened):
         fix = fix.but(repairing=False, proposed_repair=None)
         return partial(give_order, fix=fix, kind="withdraw", topic="conflict", comment=_WITHDRAWAL)
     if fix.watching_ci and status.foreign_commits:
@@ -119,8 +117,10 @@ def _tell_verdict(fix: FixRecord, verdict: CiVerdict, ledger: Transaction) -> No
     # once the pull request is ready.
     fix = fix.but(watching_ci=verdict.outcome != "green")
     explain(ledger, fix, f"ci_{verdict.outcome}", _CI_REASONS[verdict.outcome])
-    ready = verdict.outcome in ("green", "never_ran")
-    give_order(ledger, fix, body_order(fix), ready=ready)
+    ready = verdict.outcome in ("green", "never_ran") and not fix.marked_ready
+    give_order(
+        ledger, fix.but(marked_ready=ready or fix.marked_ready), body_order(fix), ready=ready
+    )
 
 
 def _repair(work: Work, fix: FixRecord, target: Target, verdict: CiVerdict) -> Step:
@@ -134,7 +134,14 @@ def _repair(work: Work, fix: FixRecord, target: Target, verdict: CiVerdict) -> S
     if stop := stop_reason(history, work.settings.collect.max_repairs):
         return partial(leave_red, fix=fix, code=stop[0], reason=stop[1])
     shown = tuple(f for f in fix.stamp.fingerprints if context.incident(f))
-    feedback = Feedback(incidents=shown, earlier=pushed.checked.fix, diagnostics=failure)
+    answer = Answer(
+        verdict="again",
+        fixes=(fix.id,),
+        fingerprints=shown,
+        checked=pushed.checked,
+        failure=failure,
+    )
+    feedback = feedback_of(answer, context.feedback)
     codebase = Codebase(work.services.repository(target), context.commit, target)
     repair = repair_context(codebase, context, [feedback], work.settings.collect)
     batch = work.save_context(repair, len(rounds), pushed.batch)

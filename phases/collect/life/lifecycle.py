@@ -53,10 +53,10 @@ _RULES: dict[Event, tuple[frozenset[State] | set[State], State]] = {
     Event.STARTED: ({S.WAITING}, S.ANALYZING),
     Event.PUT_BACK: (_UNPUSHED, S.WAITING),
     Event.DECLINED: ({S.ANALYZING}, S.DECLINED),
-    Event.FAILED: ({S.ANALYZING, S.PUBLISHING}, S.FAILED),
+    Event.FAILED: (_UNPUSHED, S.FAILED),
     Event.PROPOSED: ({S.ANALYZING, S.PUBLISHING}, S.PROPOSED),
     Event.RELEASED: ({S.ANALYZING, S.PROPOSED}, S.PUBLISHING),
-    Event.OPENED: ({S.PUBLISHING, S.REFUSED}, S.OPEN),
+    Event.OPENED: ({S.PUBLISHING, S.REFUSED, S.DORMANT}, S.OPEN),
     Event.CLOSED: ({S.OPEN}, S.REFUSED),
     Event.MERGED: ({S.OPEN, S.REFUSED}, S.MERGED),
     Event.REVERTED: (_AFTER_MERGE, S.REFUSED),
@@ -71,6 +71,7 @@ _RULES: dict[Event, tuple[frozenset[State] | set[State], State]] = {
 def transition(state: State, event: Event | Joined) -> State | None:
     """The next state, or None if the event does not apply to this one."""
     if isinstance(event, Joined):
-        return event.state if state in (S.WAITING, S.ANALYZING) and event.state in BINDING else None
+        joins = state in (S.WAITING, S.ANALYZING) and event.state in BINDING | DIAGNOSED
+        return event.state if joins else None
     sources, destination = _RULES[event]
     return destination if state in sources else None

@@ -114,7 +114,9 @@ _JOIN_REASONS = {
     State.PUBLISHING: "a fix for the same bug is being published",
     State.OPEN: "a fix for the same bug is open",
     State.REFUSED: "a fix for the same bug was refused; `tracemend retry` asks for another",
-    State.MERGED: "a fix for the same bug is merged and waits for its deployment",
+    State.MERGED: "a fix for the same bug is merged; `tracemend retry` asks for another",
+    State.DECLINED: "the model declined the same failure in the same code",
+    State.FAILED: "no fix passed the checks for the same failure in the same code",
     State.RECURRING: "a merged fix did not end the same bug; `tracemend retry` asks for another",
 }
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from phases.collect.intake.replay import replay
 from phases.collect.life.observe import observe
-from phases.collect.life.steering import fix_of, reviewers_comments, steer_incident
+from phases.collect.life.steering import fix_of, look_at_pull, steer_incident
 from phases.collect.life.sweeps import advance, outage, resume, sweep
 from phases.collect.life.transaction import Transaction
 from phases.collect.life.work import Work
@@ -105,8 +105,8 @@ def _steer(work: Work, id: str, steer: Steer) -> None:
     if record is None:
         return
     fix = fix_of(ledger, record)
-    comments = reviewers_comments(work, fix) if steer.action == "retry" else ()
-    _once(work, id, lambda ledger: steer_incident(ledger, steer, comments))
+    status = look_at_pull(work, fix) if steer.action == "retry" else None
+    _once(work, id, lambda ledger: steer_incident(ledger, steer, status))
     if steer.action == "retry":
         work.sends.append(Send(Sweep(target=record.target)))
 

@@ -54,18 +54,24 @@ def conclude(work: Work, id: str, batch: Batch, target: Target) -> bool:
 
 def resume_batch(work: Work, id: str, batch: Batch, target: Target) -> None:
     """For a batch that is due: its worker died, its report was lost, or it had to wait."""
-    if batch.attempt and conclude(work, id, batch, target):
+    # The time that an outage took is not the repairs' to lose.
+    afresh = batch.model_copy(update={"started_at": work.services.clock()})
+    if batch.attempt and conclude(work, id, afresh, target):
         return
     context = work.context(id, batch.round)
     if context is None:
         work.change(partial(_expire, id))
         return
-    if batch.setbacks >= MAX_SETBACKS:
-        _split(work, id, batch, target, context, None)
-        return
     store = work.services.store
     claimed = store.read("fixes", claim_key(id, batch.round, batch.attempt)) is not None
     replied = store.read("fixes", reply_key(id, batch.round)) is not None
+    if batch.setbacks >= MAX_SETBACKS and not replied:
+        _split(work, id, batch, target, context, None)
+        return
+    if batch.setbacks >= 2 * MAX_SETBACKS:
+        # Splitting would pay again for a reply that is saved.
+        work.change(partial(_abandon, id))
+        return
 
     def go_on(ledger: Transaction) -> None:
         current = ledger.agenda.batches.get(id)
@@ -87,6 +93,12 @@ def resume_batch(work: Work, id: str, batch: Batch, target: Target) -> None:
 def _expire(id: str, ledger: Transaction) -> None:
     if id in ledger.agenda.batches:
         drop_batch(ledger, id, Event.PUT_BACK, "queued", "its context expired before its turn")
+
+
+def _abandon(id: str, ledger: Transaction) -> None:
+    for fix in (_close(ledger, id, None) or {}).values():
+        reason = "analyze broke off each time that it checked the reply; its logs say where"
+        give_up(ledger, fix, Event.FAILED, "no_answer", reason)
 
 
 def _close(ledger: Transaction, id: str, analysis: Analysis | None) -> dict[str, FixRecord] | None:

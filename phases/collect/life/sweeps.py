@@ -11,10 +11,11 @@ from phases.collect.life.dispatch import dispatch
 from phases.collect.life.followups import follow_up
 from phases.collect.life.links import repository_of
 from phases.collect.life.orders import release
+from phases.collect.life.owners import hand_on_orphans
 from phases.collect.life.rounds import resume_batch
 from phases.collect.life.transaction import Transaction
 from phases.collect.life.windows import claim_window, read_window, sweep_later
-from phases.collect.life.work import Work
+from phases.collect.life.work import Work, suppress_bugs
 from shared.contracts.messages import Fault
 from shared.faults import BadInput, ServiceFault
 from shared.ledger.agenda import Stage
@@ -56,15 +57,31 @@ def advance(
 def resume(work: Work, targets: Collection[Target]) -> None:
     """Does what is due. A target whose repository fails is left alone for the rest of this."""
     ledger, now = work.look(), work.services.clock()
+    if any(work.settings.target(name) is None for name in ledger.agenda.targets):
+        work.change(hand_on_orphans)
+        ledger = work.look()
     due = [fix for id, at in ledger.agenda.due.items() if at <= now and (fix := ledger.fix(id))]
     for target in targets:
+        steps = [
+            partial(resume_batch, work, id, batch, target)
+            for id, batch in ledger.agenda.batches.items()
+            if batch.target == target.name and batch.due <= now
+        ] + [partial(follow_up, work, fix, target) for fix in due if fix.target == target.name]
+        bugs: list[str] = []
         with outage(work, target, "repository"):
-            for id, batch in ledger.agenda.batches.items():
-                if batch.target == target.name and batch.due <= now:
-                    resume_batch(work, id, batch, target)
-            for fix in due:
-                if fix.target == target.name:
-                    follow_up(work, fix, target)
+            for step in steps:
+                with suppress_bugs(bugs):
+                    step()
+        if bugs or "internal" in ledger.agenda.target(target.name).faults:
+            work.change(partial(_note_bugs, target, bugs))
+
+
+def _note_bugs(target: Target, bugs: list[str], ledger: Transaction) -> None:
+    """The step stays due, so every sweep tries it again and renews or ends this note."""
+    faults = ledger.agenda.target(target.name).faults
+    faults.pop("internal", None)
+    if bugs:
+        faults["internal"] = Fault(cause=bugs[0], needs_person=True)
 
 
 @contextmanager

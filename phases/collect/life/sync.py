@@ -30,6 +30,8 @@ def sync(ledger: Transaction, target: Target, overview: Overview, asked_at: date
         known = ledger.linked(branch_link(repository, pull.branch))
         if known is None:
             _take_in(ledger, target, overview, pull)
+        elif known.state is State.DORMANT and pull.state == "open":
+            note_reopening(ledger, known, pull)
         elif known.pull and known.pull.state != pull.state and known.order is None:
             # The overview may be older than the record, so it only prompts a closer look.
             ledger.agenda.due[known.id] = ledger.now
@@ -67,6 +69,13 @@ def link_pull(ledger: Transaction, fix: FixRecord, pull: PullRequest) -> None:
         ledger.put_link(url_link(pull.url), fix)
 
 
+def note_reopening(ledger: Transaction, fix: FixRecord, pull: PullRequest) -> None:
+    reopened = fix.but(pull=pull, reopened=True)
+    claim_causes(ledger, move_fix(ledger, reopened, Event.OPENED, "open", "it was reopened"))
+    link_pull(ledger, fix, pull)
+    ledger.agenda.due[fix.id] = ledger.now
+
+
 def note_ending(ledger: Transaction, fix: FixRecord, pull: PullRequest | None) -> FixRecord:
     """Record that the fix's pull request is no longer open. None: its branch was deleted."""
     last = pull or (fix.pull and fix.pull.but(state="closed"))
@@ -77,11 +86,12 @@ def note_ending(ledger: Transaction, fix: FixRecord, pull: PullRequest | None) -
             counts_at_merge=counts, pull=pull.but(merged_at=pull.merged_at or ledger.now)
         )
         ledger.agenda.due[fix.id] = ledger.now
-        return move_fix(ledger, merged, Event.MERGED, "merged", "its fix waits for a deployment")
+        reason = "its fix is merged and waits for a deployment; `tracemend retry` asks for another"
+        return move_fix(ledger, merged, Event.MERGED, "merged", reason)
     if fix.state is not State.OPEN:
         ledger.agenda.due.pop(fix.id, None)
         return save_fix(ledger, fix)
-    if pull and pull.withdrawn:
+    if pull and pull.withdrawn and not fix.reopened:
         reason = "its pull request conflicted with the base; it is tried afresh if it occurs again"
         return move_fix(ledger, fix, Event.DROPPED, "withdrawn", reason)
     reason = "its fix was closed without merging; `tracemend retry` asks for another"

@@ -1,11 +1,21 @@
 """For a caller that knows that no other worker is alive: the CLI, while it holds its lock."""
 
+from collections.abc import Callable
+from functools import partial
+
 from phases.collect.life.attempts import drop_batch
 from phases.collect.life.budget import settle
 from phases.collect.life.lifecycle import Event
+from phases.collect.life.links import repository_of
+from phases.collect.life.moves import move_fix, save_fix
+from phases.collect.life.repairs import describe, failure_of
 from phases.collect.life.transaction import Transaction
 from phases.collect.life.work import Work
 from phases.collect.services import CollectServices
+from shared.contracts.analysis import CheckedFix
+from shared.contracts.context import Context
+from shared.ledger.records import FixRecord, Round, State
+from shared.settings.schema import Target
 from shared.store.keys import claim_key, reply_key
 
 
@@ -31,3 +41,29 @@ def take_over(services: CollectServices) -> None:
                 drop_batch(ledger, id, Event.PUT_BACK, "queued", "an earlier run was cut short")
 
     work.change(take)
+
+
+def recheck_proposals(
+    services: CollectServices, target: Target, check: Callable[[Context, CheckedFix], CheckedFix]
+) -> list[str]:
+    """Holds what a dry run saved to the checks of the run that would publish it. Gives the ids."""
+    work = Work(services)
+    ledger, rechecked = work.look(), []
+    for id in ledger.agenda.repository(repository_of(target)).live:
+        fix = ledger.fix(id)
+        round = fix.chosen_round if fix and fix.state is State.PROPOSED and not fix.held else None
+        context = work.context(round.batch, round.round) if round else None
+        if fix and round and round.checked and context:
+            checked = check(context, round.checked)
+            again = round.but(checked=checked, diagnostics=failure_of(checked.checks))
+            rounds = tuple(again if other is round else other for other in fix.rounds)
+            work.change(partial(_store_rechecked, fix.but(rounds=rounds), again))
+            rechecked.append(id)
+    return rechecked
+
+
+def _store_rechecked(fix: FixRecord, round: Round, ledger: Transaction) -> None:
+    if round.diagnostics:
+        move_fix(ledger, fix, Event.FAILED, "failed_later", describe(round.diagnostics))
+    else:
+        save_fix(ledger, fix)

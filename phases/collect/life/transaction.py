@@ -14,12 +14,13 @@ from shared.ledger.snapshot import (
     HEAD,
     PARALLEL_REQUESTS,
     Entry,
+    Known,
     Snapshot,
     open_document,
     page_of,
 )
 from shared.settings.schema import Settings
-from shared.store.protocol import Store
+from shared.store.protocol import Blob, Store
 
 RECENT_BYTES = 256 * 1024
 """Past this, the head's records are moved to their pages."""
@@ -29,8 +30,10 @@ CLOCK_SKEW_SECONDS = 2
 class Transaction(Snapshot):
     """Reads see this transaction's own writes. Sends count only once it has been committed."""
 
-    def __init__(self, store: Store, settings: Settings, now: datetime) -> None:
-        super().__init__(store)
+    def __init__(
+        self, store: Store, settings: Settings, now: datetime, known: Known | None = None
+    ) -> None:
+        super().__init__(store, known)
         self.settings = settings
         self.now = now
         self.sends: list[Send] = []
@@ -70,7 +73,12 @@ class Transaction(Snapshot):
             "agenda": agenda,
             "recent": self._recent,
         }
-        return self._store.write("ledger", HEAD, orjson.dumps(head), self._etag)
+        data = orjson.dumps(head)
+        etag = self._store.write("ledger", HEAD, data, self._etag)
+        if etag:
+            # A page can since have gained only records that this head still holds.
+            self.known = Known(Blob(data, etag), self.known.pages)
+        return etag is not None
 
     def needs_paging(self) -> bool:
         return self._written and len(orjson.dumps(self._recent)) > RECENT_BYTES
@@ -87,6 +95,7 @@ class Transaction(Snapshot):
     def forget_paged(self, change: int) -> None:
         self._recent = {key: entry for key, entry in self._recent.items() if entry[0] > change}
         self._paged = self._written = True
+        self.known = Known(self.known.head)
 
     def _write_page(self, name: str, entries: dict[str, Entry]) -> None:
         while True:

@@ -1,22 +1,21 @@
 """Compares waiting incidents with the code, and settles for free all that can be."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import TypeVar
 
 from phases.collect.life.lifecycle import DIAGNOSED, Event
 from phases.collect.life.links import fingerprint_link, repository_of, site_digest, site_link
 from phases.collect.life.moves import attach, binding_fix, move_incident
 from phases.collect.life.transaction import Transaction
-from phases.collect.resolve.codebase import Codebase
-from phases.collect.resolve.locate import locate
+from phases.collect.life.work import suppress_bugs
 from phases.collect.resolve.located import Located
 from shared.contracts.context import Skipped
-from shared.contracts.events import Incident
-from shared.faults import BadInput, ServiceFault
-from shared.ledger.records import IncidentRecord, State, incident_key
-from shared.logs import log
+from shared.ledger.records import FixRecord, IncidentRecord, State, incident_key
 from shared.settings.schema import CollectSettings, Target
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def is_quiet(record: IncidentRecord, settings: CollectSettings, now: datetime) -> bool:
@@ -27,19 +26,26 @@ def quiet_reason(settings: CollectSettings) -> str:
     return f"it had not occurred for {settings.quiet_hours:g} hours when its turn came"
 
 
-def locate_each(codebase: Codebase, incidents: Sequence[Incident]) -> list[Located | Skipped]:
-    """Strangers write part of every trace, so one that trips us up must not block the rest."""
-    try:
-        return locate(codebase, incidents)
-    except (ServiceFault, BadInput):
-        raise
-    except Exception as error:
-        if len(incidents) > 1:
-            return [found for one in incidents for found in locate_each(codebase, [one])]
-        fingerprint, kind = incidents[0].fingerprint, type(error).__name__
-        log("locate_failed", level=logging.ERROR, fingerprint=fingerprint, error=kind)
-        reason = f"tracemend failed on its trace with {kind}; please report this"
-        return [Skipped(fingerprint=fingerprint, reason_code="internal_error", reason=reason)]
+def without_culprits(
+    step: Callable[[list[T]], R], items: Mapping[str, T]
+) -> tuple[R, list[Skipped]]:
+    """Strangers write part of every trace, so one that trips us up must not block the rest.
+
+    `items` is by fingerprint. Those on which `step` fails by themselves are skipped.
+    """
+    with suppress_bugs([]):
+        return step(list(items.values())), []
+    sound, skipped = [], []
+    for fingerprint, item in items.items():
+        causes: list[str] = []
+        with suppress_bugs(causes):
+            step([item])
+            sound.append(item)
+        skipped += [
+            Skipped(fingerprint=fingerprint, reason_code="internal_error", reason=cause)
+            for cause in causes
+        ]
+    return step(sound), skipped
 
 
 def links_of(repository: str, located: Located) -> list[str]:
@@ -88,11 +94,18 @@ def _needs_call(
     elif record.state is State.SKIPPED:
         reason = "it waits for the next batch"
         record = move_incident(ledger, record, Event.QUALIFIED, "queued", reason)
-    if fix := binding_fix(ledger, links_of(repository, located)):
+    links = links_of(repository, located)
+    if fix := binding_fix(ledger, links) or _diagnosed(ledger, links, located):
         attach(ledger, record, fix)
         return False
     ledger.put_incident(record)
     return True
+
+
+def _diagnosed(ledger: Transaction, links: list[str], located: Located) -> FixRecord | None:
+    """Another service's attempt at this very code, which need not be paid for again."""
+    fixes = (fix for fix in map(ledger.linked, links) if fix and fix.state in DIAGNOSED)
+    return next((fix for fix in fixes if fix.code_hash == located.site.code_hash), None)
 
 
 def _fingerprint(item: Located | Skipped) -> str:

@@ -1,15 +1,17 @@
 """The handling of one message: its services, its transactions and the sends that they earned."""
 
+import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from phases.collect.life.transaction import Transaction
 from phases.collect.services import CollectServices
 from shared.contracts.context import Context
 from shared.contracts.messages import Send
-from shared.faults import ServiceFault
-from shared.ledger.snapshot import Snapshot
+from shared.faults import BadInput, ServiceFault, cause_of
+from shared.ledger.snapshot import Known, Snapshot
 from shared.logs import log
 from shared.store.keys import context_key
 
@@ -26,16 +28,23 @@ class Work:
         self.services = services
         self.settings = services.settings
         self.sends: list[Send] = []
+        self._known: Known | None = None
 
     def look(self) -> Snapshot:
-        return Snapshot(self.services.store)
+        """The ledger as this message last read or wrote it. Only a write proves that current."""
+        ledger = Snapshot(self.services.store, self._known)
+        self._known = ledger.known
+        return ledger
 
     def change(self, decide: Callable[[Transaction], T]) -> T:
         """`decide` runs again if another worker wrote first, so it must touch only the ledger."""
         for _ in range(MAX_CONFLICTS):
-            ledger = Transaction(self.services.store, self.settings, self.services.clock())
+            # After a lost race or a fault, the ledger must be read anew.
+            known, self._known = self._known, None
+            ledger = Transaction(self.services.store, self.settings, self.services.clock(), known)
             result = decide(ledger)
             if ledger.commit():
+                self._known = ledger.known
                 self._after(ledger)
                 return result
         raise ServiceFault("the ledger is too busy to be written")
@@ -69,3 +78,15 @@ class Work:
 
 def first_batch(batch: str) -> str:
     return batch.partition("-")[0]
+
+
+@contextmanager
+def suppress_bugs(causes: list[str]) -> Iterator[None]:
+    """For one item among many: an unforeseen error is logged and added to `causes`."""
+    try:
+        yield
+    except (ServiceFault, BadInput):
+        raise
+    except Exception as error:
+        causes.append(cause_of(error))
+        log("step_failed", level=logging.ERROR, cause=causes[-1])

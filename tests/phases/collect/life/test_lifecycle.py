@@ -1,6 +1,6 @@
 import pytest
 
-from phases.collect.life.lifecycle import BINDING, Event, Joined, transition
+from phases.collect.life.lifecycle import Event, Joined, transition
 from shared.ledger.records import State
 
 EVENTS = [*Event, *map(Joined, State)]
@@ -36,7 +36,6 @@ def test_work_under_way_cannot_be_retried(state):
     assert transition(state, Event.RETRIED) is None
 
 
-def test_an_incident_joins_only_a_fix_that_binds():
-    joined = {state for state in State if transition(State.WAITING, Joined(state))}
-    assert joined == BINDING
-    assert not joined & {State.DECLINED, State.FAILED, State.RESOLVED, State.DORMANT}
+@pytest.mark.parametrize("state", [State.RESOLVED, State.DORMANT])
+def test_an_incident_does_not_join_a_fix_that_is_over(state):
+    assert transition(State.WAITING, Joined(state)) is None

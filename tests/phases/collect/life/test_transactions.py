@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import orjson
 import pytest
@@ -64,6 +65,27 @@ def test_a_change_that_lost_the_race_is_decided_again_and_sends_once(store):
     work.change(decide)
 
     assert (Snapshot(store).fix("a").cost_usd, len(work.sends)) == (2, 1)
+
+
+def test_a_worker_reads_the_head_again_only_after_another_has_written(store):
+    work, watched = work_on(store), mock.patch.object(store, "read", wraps=store.read)
+    work.change(lambda ledger: add_dollar(ledger, "a"))
+    with watched as read:
+        work.change(lambda ledger: add_dollar(ledger, "a"))
+        assert (work.look().fix("a").cost_usd, read.call_count) == (2, 0)
+
+    work_on(store).change(lambda ledger: add_dollar(ledger, "a"))
+    work.change(lambda ledger: add_dollar(ledger, "a"))
+
+    assert Snapshot(store).fix("a").cost_usd == 4
+
+
+def test_a_worker_finds_its_records_after_moving_them_to_their_pages(store):
+    work = work_on(store)
+    for _ in range(3):
+        work.change(lambda ledger: [add_dollar(ledger, f"fix{n}") for n in range(9)])
+
+    assert [fix.cost_usd for fix in Snapshot(store).fixes()] == [3] * 9
 
 
 def test_the_pages_of_a_deleted_head_stay_dead(store):
