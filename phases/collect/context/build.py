@@ -9,7 +9,7 @@ from phases.collect.context.files import importable_paths, whole_files
 from phases.collect.context.packing import merge, pack
 from phases.collect.context.regression import NearbyTests, slot_for
 from phases.collect.context.survey import Survey
-from phases.collect.context.trace_picks import caller_picks, failing_pick, neighbour_picks
+from phases.collect.context.trace_picks import failing_pick, trace_picks
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.located import Located
 from shared.contracts.context import Context, RegressionSlot
@@ -64,7 +64,7 @@ def _pack_each(
     limit = min(settings.incident_characters, settings.batch_tokens * CHARACTERS_PER_TOKEN // 2)
     packed = []
     for one, survey in zip(located, surveys, strict=True):
-        picks = [*caller_picks(one), *survey.picks, *neighbour_picks(one.failing)]
+        picks = [*trace_picks(one), *survey.picks]
         slot = slot_for(codebase, tests[one.site.path], one.site.path, one.incident.fingerprint)
         packed.append(_Packed(one, pack(failing_pick(one.failing), picks, limit), slot))
     return packed

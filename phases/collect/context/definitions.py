@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 
 from phases.collect.context.picks import Pick
-from phases.collect.context.statements import statements_of
 from phases.collect.resolve.source import Source, short_name
-from shared.code.regions import DECLARATIONS
+from shared.code.regions import DECLARATIONS, innermost
 from shared.contracts.region import Region
 
+_WORD = re.compile(r"[\w$#]+")
+_ASSIGNMENT = re.compile(
+    r"\s*+(?P<holder>(?:[\w$]++\.)*+)(?P<name>[\w$#]++)(?:\[[^=]{0,80}\]|: [^=]{1,80})?"
+    r" *+[-+|&?]{0,2}=(?![=>])"
+)
 DEFINITION = 0.75
 WRITER = 0.7
+LATER_WRITER = 0.63
 USER = 0.4
 TYPE = 0.5
 FAINTEST = 0.12
@@ -20,7 +26,7 @@ PASSAGE_CHARACTERS = 900
 TYPE_CHARACTERS = 1_200
 MOST_ALIKE = 3
 """Of the overloads, writers or users of one name."""
-MOST_INSPECTED = 12
+MOST_INSPECTED = 30
 
 
 def definitions_in(
@@ -32,7 +38,7 @@ def definitions_in(
         return
     declared: dict[str, list[Region]] = {}
     for region in source.regions:
-        if region.kind in DECLARATIONS and short_name(region) in wanted and region != user:
+        if region.kind in DECLARATIONS and short_name(region) in wanted and region is not user:
             declared.setdefault(short_name(region), []).append(region)
     for name, weight in wanted.items():
         regions = _nearest(source, declared.get(name, []), user)
@@ -51,7 +57,8 @@ def _nearest(source: Source, regions: Sequence[Region], user: Region | None) -> 
 
 def _definition(source: Source, region: Region, weight: float, *, called: bool) -> Iterator[Pick]:
     if region.kind != "class":
-        if region.kind != "constructor" or called:
+        # An enum's bare constant says nothing that its use does not.
+        if (region.kind != "constructor" or called) and len(region.text.split()) > 1:
             yield Pick(source, region, weight * DEFINITION, DEFINITION_CHARACTERS)
     elif len(region.text) <= TYPE_CHARACTERS:
         yield Pick(source, region, weight * (DEFINITION if called else TYPE), TYPE_CHARACTERS)
@@ -65,25 +72,43 @@ def _touching(
     source: Source, name: str, weight: float, user: Region | None, *, declared: bool
 ) -> Iterator[Pick]:
     """The functions that set a field, and a few that read it: they show what it may hold."""
-    word = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])")
-    sets = re.compile(rf"{word.pattern}(?:[ :\[][^=\n]{{0,80}})?=(?!=)")
-    family = source.class_of(user) if user else None
-    functions = [
-        f for f in source.functions if f != user and name in f.text and word.search(f.text)
+    # In Python a bare name is a local variable, unless the module declares it.
+    lines = [
+        line for line, is_member in _assignments(source).get(name, ()) if is_member or declared
     ]
-    functions.sort(key=lambda f: (not sets.search(f.text), source.class_of(f) != family))
-    writers, users = [], []
-    for function in functions[:MOST_INSPECTED]:
-        if short_name(function) == name:
-            continue
-        statements = statements_of(source, function)
-        writes = [s for s in statements if name in (s.assigned if declared else s.stored)]
-        reads = [s for s in statements if name in s.variables]
-        if writes:
-            share = weight * (WRITER if function.kind == "constructor" else WRITER * 0.9)
-            writers.append(Pick(source, function, share, PASSAGE_CHARACTERS, writes[0].first_line))
-        elif reads and user:
-            line = reads[0].first_line
-            users.append(Pick(source, function, weight * USER, PASSAGE_CHARACTERS, line))
-    yield from writers[: MOST_ALIKE + 1]
-    yield from users[:MOST_ALIKE] if declared or writers else ()
+    writers = _functions_at(source, name, lines, user)
+    for function, line in list(writers.items())[: MOST_ALIKE + 1]:
+        share = WRITER if function.kind == "constructor" else LATER_WRITER
+        yield Pick(source, function, weight * share, PASSAGE_CHARACTERS, line)
+    if user and (declared or writers):
+        lines = [
+            n
+            for n, text in enumerate(source.lines, 1)
+            if name in text and name in _WORD.findall(text)
+        ]
+        users = _functions_at(source, name, lines, user)
+        for function in [f for f in users if f not in writers][:MOST_ALIKE]:
+            yield Pick(source, function, weight * USER, PASSAGE_CHARACTERS, users[function])
+
+
+def _functions_at(
+    source: Source, name: str, lines: Sequence[int], user: Region | None
+) -> dict[Region, int]:
+    """Each with its first line among these; those of the user's class first."""
+    found: dict[Region, int] = {}
+    for line in lines[:MOST_INSPECTED]:
+        function = innermost(source.functions, line)
+        if function and function is not user and short_name(function) != name:
+            found.setdefault(function, line)
+    family = source.class_of(user) if user else None
+    return dict(sorted(found.items(), key=lambda item: source.class_of(item[0]) is not family))
+
+
+@lru_cache(maxsize=64)
+def _assignments(source: Source) -> Mapping[str, Sequence[tuple[int, bool]]]:
+    """By name, the lines that start by assigning to it, and whether as an object's member."""
+    found: dict[str, list[tuple[int, bool]]] = {}
+    for number, text in enumerate(source.lines, 1):
+        if "=" in text and (match := _ASSIGNMENT.match(text)):
+            found.setdefault(match["name"], []).append((number, bool(match["holder"])))
+    return found

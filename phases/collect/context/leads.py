@@ -13,6 +13,7 @@ ELSEWHERE = 0.3
 """The weight of a statement that has no known bearing on the failing line."""
 UNKNOWN_LINE = 0.6
 """The weight of every statement when the failing one is not known."""
+_LOGGERS = frozenset({"log", "logger", "logging", "console"})
 MOST_STEPS = 4
 MOST_ASSIGNMENTS = 3
 MOST_STATEMENTS = 40
@@ -31,6 +32,8 @@ class Leads:
     """Where the function's relevant statements start."""
 
     def add(self, statement: Statement, weight: float, local: set[str]) -> None:
+        if weight < 1 and any(name.strip("_").lower() in _LOGGERS for name in statement.variables):
+            return
         for name in statement.variables:
             raise_to(self.locals if name in local else self.variables, name, weight)
         for name in statement.stored | (statement.assigned - local):

@@ -13,7 +13,6 @@ from phases.collect.resolve.paths import folder_of, nearness, stem_of, suffix_of
 from phases.collect.resolve.source import Source
 from shared.checks.policy import is_test_path
 from shared.code.trees import walk
-from shared.languages import language_of
 from shared.languages.language import text_of
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
@@ -71,11 +70,10 @@ def is_worth_reading(codebase: Codebase, path: str) -> bool:
 @lru_cache(maxsize=64)
 def imports_of(source: Source) -> Mapping[str, str]:
     """By the name that it binds, each module that a Python or JavaScript file imports."""
-    language = language_of(source.path)
-    if language is None or language.name in ("csharp", "java"):
+    root = None if source.language in ("csharp", "java") else source.root()
+    if root is None:
         return {}
-    root = language.parse(source.content).root_node
-    return dict(_python_imports(root) if language.name == "python" else _script_imports(root))
+    return dict(_python_imports(root) if source.language == "python" else _script_imports(root))
 
 
 def _python_imports(root: Node) -> Iterator[tuple[str, str]]:

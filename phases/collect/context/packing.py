@@ -1,12 +1,14 @@
 """Fits picks into a limited room, as regions that never overlap."""
 
 import hashlib
+import sys
 from collections.abc import Iterable, Sequence
 
 from phases.collect.context.picks import ESSENTIAL, Pick
 from phases.collect.resolve.blocks import as_block, lines_of
 from phases.collect.resolve.source import Source
 from shared.code.regions import CALLABLES, block_around, imports_region
+from shared.code.source import Source as Text
 from shared.contracts.region import Region
 
 LIKELY_SHARE = 8 / 15
@@ -63,19 +65,18 @@ class Shelf:
 
 
 def pack(failing: Pick, picks: Iterable[Pick], limit: int) -> list[Region]:
-    """The best first. The failing code is always there, cut to the limit if need be."""
+    """The best first. The failing code is always there, cut down to one line if need be."""
     shelf = Shelf()
     most = min(failing.most_characters, limit)
-    shelf.add(Pick(failing.source, failing.region, 1, most, failing.line), limit)
-    if not shelf.regions:
-        return []
+    shelf.add(Pick(failing.source, failing.region, 1, most, failing.line), sys.maxsize)
     shelf.add_imports(failing.source, limit - shelf.characters)
     ranked = sorted(_with_imports(picks, failing.source), key=lambda pick: -pick.rank)
     for pick in sorted(ranked, key=lambda pick: pick.weight < ESSENTIAL):
         room = (limit if pick.weight >= ESSENTIAL else int(limit * LIKELY_SHARE)) - shelf.characters
         has_code = any(region.path == pick.source.path for region in shelf.regions)
         crowded = len(shelf.regions) >= MOST_REGIONS and len(pick.region.text) < SCRAP_CHARACTERS
-        if room > 0 and not crowded and (has_code or pick.region.kind != "imports"):
+        hopeless = room < min(len(pick.region.text), SCRAP_CHARACTERS)
+        if not hopeless and not crowded and (has_code or pick.region.kind != "imports"):
             shelf.add(pick, room)
     return shelf.regions
 
@@ -120,7 +121,7 @@ def _narrowed(pick: Pick, touched: Sequence[Region]) -> Region | None:
     last = min([region.last_line, *(r.first_line - 1 for r in touched if r.first_line > line)])
     gap = lines_of(region, source.content, first, last)
     if len(gap.text) <= pick.most_characters:
-        return gap if len(gap.text.split()) > 1 else None
+        return gap if any(map(str.isalpha, gap.text)) else None
     return block_around(gap.but(id=region.id), source.content, line, pick.most_characters)
 
 
@@ -147,7 +148,7 @@ def _union(group: Sequence[Region], source: Source) -> Region:
         return first
     holders = [r for r in source.regions if contains(r, first) and contains(r, last)]
     holder = next((r for r in reversed(holders) if r.kind in CALLABLES), first)
-    text = source.content[first.start_byte : last.end_byte].decode(errors="replace")
+    text = Text(source.path, source.content).text(first.start_byte, last.end_byte)
     both = holder.but(first_line=first.first_line, last_line=last.last_line, text=text)
     return as_block(both, first.start_byte, last.end_byte)
 

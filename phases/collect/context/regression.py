@@ -1,11 +1,14 @@
 """Chooses where a regression test may go, and a test to imitate."""
 
 import heapq
+import posixpath
 import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from itertools import count
 
-from phases.collect.context.modules import is_same_family
+from phases.collect.resolve.candidates import SCRIPT_SUFFIXES
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.paths import folder_of, name_of, nearness, stem_of, suffix_of
 from phases.collect.resolve.source import Source
@@ -30,6 +33,7 @@ _A_TEST = re.compile(
 _PROJECT_FILES = ("package.json", "pom.xml", "build.gradle", "build.gradle.kts", "pyproject.toml")
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+")
 _COMMON_WORDS = frozenset({"src", "main", "test", "tests", "unit", "lib", "spec"})
+MOST_COMPARED = 2_000
 CANDIDATES = 2
 HEAD_CHARACTERS = 600
 TEST_CHARACTERS = 600
@@ -46,13 +50,13 @@ class NearbyTests:
 
     @cached_property
     def _tests(self) -> Sequence[str]:
-        return [
+        return sorted(
             path
             for path, entry in self._codebase.tree.items()
             if (_TEST_NAME.fullmatch(name_of(path)) or _SCRIPT_TEST_FOLDER.search(path))
             and 0 < entry.size <= LARGEST_PATTERN_BYTES
             and not _NOT_UNIT.search(path)
-        ]
+        )
 
     def near(self, path: str) -> list[str]:
         """The tests that most likely have the file's project and helpers at hand."""
@@ -70,9 +74,20 @@ class NearbyTests:
             named = 2 * (self._words_of(stem_of(test)) == stem)
             return same_project, likeness + named, near, -self._codebase.tree[test].size
 
-        tests = (test for test in self._tests if is_same_family(test, path))
-        best = heapq.nlargest(10 * CANDIDATES, tests, key=fit)
+        best = heapq.nlargest(10 * CANDIDATES, self._shortlist(path), key=fit)
         return [t for t in best if self._codebase.is_readable(t) and is_test_path(t)][:CANDIDATES]
+
+    def _shortlist(self, path: str) -> Sequence[str]:
+        """Of very many tests: those that sort beside the file, or have its or its folder's name."""
+        suffixes = SCRIPT_SUFFIXES if path.endswith(SCRIPT_SUFFIXES) else suffix_of(path) or "/"
+        tests = [test for test in self._tests if test.endswith(suffixes)]
+        if len(tests) <= MOST_COMPARED:
+            return tests
+        at = bisect_left(tests, path)
+        found = set(tests[max(at - MOST_COMPARED // 4, 0) : at + MOST_COMPARED // 4])
+        for name in (stem_of(path), name_of(folder_of(path))):
+            found.update([test for test in tests if name in test][: MOST_COMPARED // 4])
+        return sorted(found)
 
     def _find_project(self, folder: str) -> str:
         prefix = f"{folder}/" if folder else ""
@@ -90,17 +105,26 @@ def slot_for(
 ) -> RegressionSlot | None:
     """Beside the first of the fetched `tests` that really is one, and named in its manner."""
     for source in filter(None, map(codebase.source, tests)):
-        name = _test_name(name_of(source.path), stem_of(failing_path), fingerprint)
-        path = "/".join([*source.path.split("/")[:-1], name])
-        free = path not in codebase.tree and not codebase.is_excluded(path)
-        if free and (pattern := _pattern(source)):
+        paths = (
+            posixpath.join(folder_of(source.path), _test_name(source.path, failing_path, mark))
+            for mark in _marks(fingerprint)
+        )
+        path = next(path for path in paths if path not in codebase.tree)
+        if not codebase.is_excluded(path) and (pattern := _pattern(source)):
             return RegressionSlot(path=path, pattern_path=source.path, pattern=pattern)
     return None
 
 
-def _test_name(model: str, subject: str, fingerprint: str) -> str:
-    words = [word.lower() for word in _WORD.findall(subject)][:6] or ["regression"]
-    mark, suffix = "".join(_WORD.findall(fingerprint))[:8], suffix_of(model)
+def _marks(fingerprint: str) -> Iterator[str]:
+    """An incident that comes back may have left a test behind."""
+    mark = "".join(_WORD.findall(fingerprint))[:8]
+    yield mark
+    yield from (f"{mark}{number}" for number in count(2))
+
+
+def _test_name(model: str, failing_path: str, mark: str) -> str:
+    words = [word.lower() for word in _WORD.findall(stem_of(failing_path))][:6] or ["regression"]
+    suffix = suffix_of(model)
     if suffix == ".py":
         name = "_".join([*words, mark])
         return f"{name}_test.py" if model.endswith("_test.py") else f"test_{name}.py"

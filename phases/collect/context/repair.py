@@ -140,7 +140,7 @@ def _showing_all(shelf: Shelf, source: Source, region: Region) -> list[Pick]:
 
 
 def _diagnosed(source: Source, line: int) -> list[Pick]:
-    if source.language is None or not 1 <= line <= len(source.lines):
+    if source.language is None or source.unreadable or not 1 <= line <= len(source.lines):
         return []
     region = source.around(line) or file_region(source.path, source.content)
     return [Pick(source, region, 1, DIAGNOSED_CHARACTERS, line)]

@@ -7,7 +7,6 @@ from tree_sitter import Node
 
 from phases.collect.resolve.source import Source
 from shared.contracts.region import Region
-from shared.languages import language_of
 
 _STATEMENT_ENDINGS = ("_statement", "_declaration", "_definition", "_clause", "parameter")
 _ALSO_STATEMENTS = frozenset({"decorator", "decorated_definition", "constructor_initializer"})
@@ -64,11 +63,10 @@ _PLAIN = _Role()
 @lru_cache(maxsize=256)
 def statements_of(source: Source, region: Region) -> tuple[Statement, ...]:
     """In file order, without those that hold no name."""
-    language = language_of(source.path)
-    if language is None:
+    root = source.root()
+    if root is None:
         return ()
     statements = [Statement(region.first_line, region.first_line, None)]
-    root = language.parse(source.content).root_node
     start = root.descendant_for_byte_range(region.start_byte, region.end_byte) or root
     pending = [(start, statements[0], _PLAIN)]
     for _ in range(MOST_NODES):

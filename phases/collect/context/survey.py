@@ -19,13 +19,13 @@ from phases.collect.context.trace_picks import weighted_spots
 from phases.collect.resolve.clues import message_words
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.located import Located
-from phases.collect.resolve.source import Source
+from phases.collect.resolve.source import Source, short_name
 from shared.contracts.region import Region
 
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
 FOLLOWED_FRAMES = 5
-FOLLOWED_DEFINITIONS = 3
-FILES_PER_READ = 8
+FOLLOWED_DEFINITIONS = 4
+FILES_PER_READ = 6
 CALLER_LEADS = 0.65
 """What a caller's line uses matters less than the line itself."""
 REJECTED_CALLER_LEADS = 0.9
@@ -53,6 +53,7 @@ class Survey:
         self._located = located
         self._trails: list[_Trail] = []
         self._followed: set[tuple[str, str]] = set()
+        self._dereferenced = Leads()
         self.picks: list[Pick] = []
         failing = located.failing
         rejects = only_rejects(failing.source, failing.region, failing.lines)
@@ -60,6 +61,8 @@ class Survey:
             if spot is not failing:
                 weight *= REJECTED_CALLER_LEADS if rejects else CALLER_LEADS
             leads = leads_of(spot.source, spot.region, spot.lines, weight)
+            if spot is failing:
+                self._dereferenced.members = leads.members
             self.picks += _passages(spot.source, spot.region, leads)
             self._follow(spot.source, spot.region, leads)
         # Anyone can write a message, so its words lead to no other file.
@@ -86,6 +89,10 @@ class Survey:
             lines = [pick.line] if pick.line else returning_lines(pick.source, pick.region)
             leads = leads_of(pick.source, pick.region, lines, pick.weight * STEP)
             self._follow(pick.source, pick.region, leads)
+            # In `Find(id).Price`, the return type of `Find` is where `Price` is.
+            for name in _TYPE_NAME.findall(_heading(pick.region)):
+                paths = files_defining(self._codebase, pick.source, name)
+                self._trails += [_Trail(path, pick.weight, self._dereferenced) for path in paths]
 
     def _follow(self, source: Source, region: Region, leads: Leads) -> None:
         self._followed.add((source.path, region.id))
@@ -121,7 +128,9 @@ class Survey:
     def _look_in(self, source: Source, trail: _Trail) -> None:
         names = trail.leads.variables | trail.leads.members
         names = {name: min(weight, trail.weight) for name, weight in names.items()}
-        self.picks += definitions_in(source, names, trail.leads.calls)
+        # Parsing is the dearest step, so a faint lead alone does not cause it.
+        if any(weight >= WORTH_A_READ and source.mentions(n) for n, weight in names.items()):
+            self.picks += definitions_in(source, names, trail.leads.calls)
         if source.path.endswith("__init__.py"):
             # A package passes on what its modules define.
             for name in sorted(names.keys() & imports_of(source).keys()):
@@ -139,7 +148,12 @@ def _passages(source: Source, region: Region, leads: Leads) -> Iterator[Pick]:
 def _declared_types(picks: Iterable[Pick]) -> Iterator[tuple[str, float]]:
     """A field's declaration or assignment, or a function's signature, names its value's type."""
     for pick in picks:
-        text = pick.source.line(pick.line) if pick.line else pick.region.signature
+        text = pick.source.line(pick.line) if pick.line else _heading(pick.region)
         if pick.region.kind == "field":
             text = pick.region.text[-PASSAGE_CHARACTERS:]
         yield from ((name, pick.weight) for name in _TYPE_NAME.findall(text))
+
+
+def _heading(region: Region) -> str:
+    """What stands before the name, as a return type does in C# and Java, and the signature."""
+    return region.text.partition(short_name(region))[0][-200:] + " " + region.signature

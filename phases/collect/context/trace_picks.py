@@ -1,5 +1,6 @@
 """What the trace itself passes through, and the code right beside it."""
 
+import re
 from collections.abc import Iterator
 
 from phases.collect.context.picks import Pick
@@ -48,7 +49,11 @@ def failing_pick(spot: Spot) -> Pick:
     return Pick(spot.source, spot.region, 1.0, most, next(iter(spot.lines), None))
 
 
-def caller_picks(located: Located) -> Iterator[Pick]:
+def trace_picks(located: Located) -> list[Pick]:
+    return [*_caller_picks(located), *_handover_picks(located), *_neighbour_picks(located.failing)]
+
+
+def _caller_picks(located: Located) -> Iterator[Pick]:
     weights = {(s.source.path, s.region.id): weight for s, weight in weighted_spots(located)}
     depths = {key: depth for depth, key in enumerate(weights)}
     for spot in located.spots:
@@ -62,7 +67,22 @@ def caller_picks(located: Located) -> Iterator[Pick]:
             yield Pick(spot.source, spot.region, weight * 0.7**number, CALLER_CHARACTERS, line)
 
 
-def neighbour_picks(spot: Spot) -> Iterator[Pick]:
+def _handover_picks(located: Located) -> Iterator[Pick]:
+    """Where a function of the trace is passed on as a callback, which no stack shows."""
+    for depth, (spot, _) in enumerate(weighted_spots(located)):
+        name = re.escape(short_name(spot.region))
+        passed = re.compile(rf"(?:[(,=] ?|(?:self|this)\.|::){name} ?[,;).]")
+        others = (r for r in spot.source.functions if not r.covers(spot.region.first_line))
+        passable = spot.source.editable and spot.region.kind in ("function", "method")
+        for other in others if passable else ():
+            if found := passed.search(other.text):
+                line = other.first_line + other.text.count("\n", 0, found.start())
+                weight = GLIMPSE * NEXT_GLIMPSE**depth
+                yield Pick(spot.source, other, weight, GLIMPSE_CHARACTERS, line)
+                break
+
+
+def _neighbour_picks(spot: Spot) -> Iterator[Pick]:
     """What a nested function closes over, the constructors, and the file's other callers."""
     source, region = spot.source, spot.region
     for outer in source.ancestors(region):

@@ -23,7 +23,8 @@ SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
 _COMPILED_SUFFIXES = (".js", ".mjs", ".cjs")
 _OUTPUT_FOLDERS = {"dist", "build", "built", "out", "lib", "cjs", "esm", "compiled", ".build"}
 _SOURCE_FOLDERS = {"src", "source"}
-MOST_CANDIDATES = 12
+MOST_CANDIDATES = 20
+COMMON_NAME = 500
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Candidate:
     """The folder of the trace and the repository's folder that this match takes for the same."""
     installed: bool = False
     """The frame's path is in a Python installation, where libraries are too."""
+    whole: bool = False
+    """A script outside `node_modules` whose path ends in all of the file's."""
+    crowded: bool = False
+    """One of too many with an equal claim."""
 
 
 def candidates_for(
@@ -60,7 +65,11 @@ def candidates_for(
     if folder is not None:
         found = (replace(c, mapped=True) for c in found if is_under(c.path, folder))
     ranked = sorted(found, key=lambda c: (not codebase.is_targeted(c.path), -c.shared, c.path))
-    return ranked[:MOST_CANDIDATES]
+    likely = [c for c in ranked if c.shared >= ranked[0].shared - 1]
+    if len(likely) > MOST_CANDIDATES and likely[MOST_CANDIDATES].shared == likely[0].shared:
+        # The right one may be among those that are not read, so a likeness is not enough.
+        likely = [replace(c, crowded=True, root=None) for c in likely]
+    return likely[:MOST_CANDIDATES]
 
 
 def manifests_above(codebase: Codebase, path: str) -> list[str]:
@@ -88,18 +97,27 @@ def _by_path(codebase: Codebase, parts: Sequence[str], folder: str | None) -> It
         yield from _scripts(codebase, parts, mapped=folder is not None)
         return
     module = installed_module(parts) if folder is None else None
-    for path in codebase.with_stem(stem_of(parts[-1])):
+    for path in _namesakes(codebase, parts):
         ours = path.split("/")
         shared = shared_end(ours, parts)
         if module is None and shared:
-            root = _root(parts, ours, shared)
-            yield Candidate(path, shared, _is_convincing(shared, parts), root=root)
+            convincing = _is_convincing(shared, parts)
+            yield Candidate(path, shared, convincing, root=_root(parts, ours, shared))
         elif module and shared >= len(module) and _is_import_root(codebase, ours[: -len(module)]):
             # Taken with the package's name, so that one package vouches for no other.
             root = _root(parts, ours, len(module) - 1) if len(module) > 1 else None
             # A package at the top of the repository would hide a library of its name.
             hides = len(module) > 1 and ours[: -len(module)] in ([], ["src"])
             yield Candidate(path, len(module), hides, root=root, installed=True)
+
+
+def _namesakes(codebase: Codebase, parts: Sequence[str]) -> Sequence[str]:
+    """Of a name as common as `__init__.py`, only the files that are under the right folder too."""
+    paths = codebase.with_stem(stem_of(parts[-1]))
+    if len(paths) <= COMMON_NAME or len(parts) < 2:
+        return paths
+    folder = f"/{parts[-2]}/".lower()
+    return [path for path in paths if folder in f"/{path.lower()}"] or paths
 
 
 def _root(theirs: Sequence[str], ours: Sequence[str], shared: int) -> tuple[str, str]:
@@ -122,7 +140,7 @@ def _scripts(codebase: Codebase, parts: Sequence[str], *, mapped: bool) -> Itera
     if not inside:
         return
     theirs = _without_build_folders(inside)
-    for path in codebase.with_stem(stem_of(parts[-1])):
+    for path in _namesakes(codebase, _without_build_folders(inside)):
         if not _could_become(name_of(path), parts[-1]):
             continue
         ours = path.split("/")
@@ -130,13 +148,25 @@ def _scripts(codebase: Codebase, parts: Sequence[str], *, mapped: bool) -> Itera
         if package and shared < len(theirs):
             continue
         literal = shared_end(ours, inside)
-        moved = literal < len(inside) and inside[-literal - 1] in _OUTPUT_FOLDERS
-        compiled = suffix_of(parts[-1]) in _COMPILED_SUFFIXES and (
-            literal == 0 or (moved and literal < len(ours) and ours[-literal - 1] == "src")
+        compiled = suffix_of(parts[-1]) in _COMPILED_SUFFIXES and _has_moved(ours, inside, literal)
+        yield Candidate(
+            path,
+            shared,
+            convincing=literal >= 2 or _is_convincing(shared, theirs),
+            compiled=compiled,
+            package=package,
+            root=_root(inside, ours, max(literal, shared)),
+            whole=shared == len(_without_build_folders(ours)),
         )
-        convincing = literal >= 2 or _is_convincing(shared, theirs)
-        root = _root(inside, ours, max(literal, shared))
-        yield Candidate(path, shared, convincing, compiled, package, root=root)
+
+
+def _has_moved(ours: Sequence[str], theirs: Sequence[str], shared: int) -> bool:
+    """Whether a compiler gave the file another suffix or folder. `lib` may be either side."""
+    if shared == 0:
+        return True
+    their_folder = theirs[-shared - 1] if shared < len(theirs) else ""
+    our_folder = ours[-shared - 1] if shared < len(ours) else ""
+    return our_folder == "src" if their_folder == "lib" else their_folder in _OUTPUT_FOLDERS
 
 
 def _could_become(source_name: str, running_name: str) -> bool:

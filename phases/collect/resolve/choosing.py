@@ -81,7 +81,11 @@ def _judge(
 
 
 def _needed(frame: StackFrame, candidate: Candidate, declares: bool | None) -> Evidence:
-    if candidate.mapped or candidate.package:
+    if candidate.package:
+        return Evidence.MISSING
+    if candidate.crowded and not declares:
+        return Evidence.EXACT
+    if candidate.mapped:
         return Evidence.MISSING
     if declares:
         return Evidence.MISSING if frame.file and not frame.library else Evidence.SILENT
@@ -89,7 +93,10 @@ def _needed(frame: StackFrame, candidate: Candidate, declares: bool | None) -> E
         return Evidence.NAME if candidate.installed and candidate.convincing else Evidence.EXACT
     if candidate.convincing:
         return Evidence.MISSING if candidate.shared >= 2 else Evidence.SILENT
-    return Evidence.NAME if candidate.shared >= 2 or candidate.compiled else Evidence.EXACT
+    if candidate.whole and not frame.function:
+        return Evidence.SILENT
+    likely = candidate.shared >= 2 or candidate.compiled or candidate.whole
+    return Evidence.NAME if likely else Evidence.EXACT
 
 
 def _strength(codebase: Codebase, frame: StackFrame, match: Match) -> tuple[int, ...]:

@@ -16,7 +16,7 @@ from phases.collect.resolve.type_search import files_to_search
 from shared.contracts.context import Frame, Site, Skipped
 from shared.contracts.events import Incident, StackFrame
 
-MOST_FRAMES = 40
+MOST_FRAMES = 25
 """Distinct frames of one incident that are looked for; the outer ones tell little."""
 
 

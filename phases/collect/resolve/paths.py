@@ -29,7 +29,8 @@ def stem_of(path: str) -> str:
 
 
 def suffix_of(path: str) -> str:
-    return posixpath.splitext(path)[1].lower()
+    _, dot, suffix = name_of(path).rpartition(".")
+    return f".{suffix.lower()}" if dot else ""
 
 
 def is_under(path: str, folder: str) -> bool:
@@ -64,7 +65,9 @@ def nearness(path: str, other: str) -> int:
 
 
 def is_deployment_root(folders: Sequence[str]) -> bool:
-    return len(folders) <= 1 or folders[-1].lower() in _DEPLOYMENT_FOLDERS
+    # App Service unpacks an application into /tmp/<random>.
+    unpacked = len(folders) == 2 and folders[0] == "tmp"
+    return len(folders) <= 1 or unpacked or folders[-1].lower() in _DEPLOYMENT_FOLDERS
 
 
 def installed_module(parts: Sequence[str]) -> Sequence[str] | None:

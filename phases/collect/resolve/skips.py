@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from phases.collect.resolve.choosing import Match
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.paths import shared_end, split_path
+from phases.collect.resolve.placing import Placement
+from phases.collect.resolve.source import Source
 from shared import input_limits
 from shared.checks.policy import why_not_editable
-from shared.code.source import why_unreadable
 from shared.contracts.context import Skipped
 from shared.contracts.events import Incident, StackFrame
 
 Reason = tuple[str, str]
+
+MINIFIED_LINE_CHARACTERS = 3_000
+_SOURCE_MAPS = "deploy source maps and start Node with --enable-source-maps"
 
 
 def skip_of(
@@ -37,13 +41,15 @@ def _skipped(incident: Incident, reason: Reason) -> Skipped:
 
 def _obstacle(codebase: Codebase, frame: StackFrame, found: Sequence[Match]) -> Reason | None:
     """The team's own code fails here but cannot be shown, so a fix in its callers is a guess."""
-    if all(why_not_editable(match.path) for match in found):
+    if all(m.source.locked if m.source else why_not_editable(m.path) for m in found):
         return None
     if len(found) > 1:
         return "ambiguous_path", _ambiguity(frame, [match.path for match in found])
     path, source = found[0].path, found[0].source
-    if source and (why := why_unreadable(source.content)):
-        return "unreadable_file", f"the failing code is in {path}, but {why}"
+    if source and source.unreadable:
+        return "unreadable_file", f"the failing code is in {path}, but {source.unreadable}"
+    if source and _is_minified(source, found[0].placement):
+        return "minified", f"the failing code is in {path}, which is minified: {_SOURCE_MAPS}"
     match codebase.withheld(path):
         case "excluded":
             return "excluded", f"the failing code is in {path}, which the target's `exclude` names"
@@ -52,6 +58,11 @@ def _obstacle(codebase: Codebase, frame: StackFrame, found: Sequence[Match]) -> 
             return "file_too_large", f"the failing code is in {path}, which is over {limit} MB"
         case _:
             return None
+
+
+def _is_minified(source: Source, placement: Placement) -> bool:
+    lines = placement.lines or ([placement.region.first_line] if placement.region else [])
+    return any(len(source.line(line)) > MINIFIED_LINE_CHARACTERS for line in lines)
 
 
 def _ambiguity(frame: StackFrame, paths: Sequence[str]) -> str:
@@ -91,10 +102,7 @@ def _unusable(frame: StackFrame, match: Match) -> Reason | None:
 def _outside(incident: Incident) -> Reason:
     frames = incident.trace.frames
     if any(frame.minified and not frame.library for frame in frames):
-        return "minified", (
-            "the frames are in minified code: deploy source maps and start Node with "
-            "--enable-source-maps"
-        )
+        return "minified", f"the frames are in minified code: {_SOURCE_MAPS}"
     own = next((frame for frame in frames if not frame.library), None)
     where = (own.file or own.owner) if own else ""
     advice = f": if {where} is part of it, set the target's `path_map`" if where else ""

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from tree_sitter import Node
+
 from phases.collect.resolve.blocks import lines_of
 from shared.code.regions import CALLABLES, file_region, find_regions, innermost
 from shared.code.source import why_unreadable
@@ -37,10 +39,19 @@ class Source:
         return language.name if language else None
 
     @cached_property
+    def unreadable(self) -> str | None:
+        """Why the file has no regions and must not be parsed."""
+        return why_unreadable(self.content)
+
+    def root(self) -> Node | None:
+        language = language_of(self.path)
+        return language.parse(self.content).root_node if language and not self.unreadable else None
+
+    @cached_property
     def is_parsed(self) -> bool:
         """Whether the regions are sure to be all there are."""
-        language = language_of(self.path)
-        return language is not None and not language.parse(self.content).root_node.has_error
+        root = self.root()
+        return root is not None and not root.has_error
 
     @cached_property
     def regions(self) -> Sequence[Region]:
@@ -73,7 +84,7 @@ class Source:
         found = innermost(named or functions or self.regions, line)
         if found and found.kind != "class":
             return found
-        if not any(map(str.isalpha, self.line(line))) or why_unreadable(self.content):
+        if not any(map(str.isalpha, self.line(line))) or self.unreadable:
             return None
         if found:
             return lines_of(found, self.content, line, line)

@@ -12,6 +12,7 @@ from shared.contracts.events import StackFrame
 _HUMP = re.compile(r"[A-Z][a-z0-9]+")
 MOST_TYPES = 3
 MOST_FILES = 25
+LARGEST_FILE_BYTES = 400_000
 
 
 def files_to_search(
@@ -39,4 +40,5 @@ def _likely_files(codebase: Codebase, owner: str, found: Sequence[str]) -> list[
 
     folders = [folder for folder, fit in fits.items() if fit >= best - 1 or folder in near]
     paths = (p for folder in folders for p in codebase.in_folder(folder) if suffix_of(p) == ".cs")
+    paths = (path for path in paths if codebase.tree[path].size <= LARGEST_FILE_BYTES)
     return [Candidate(p, 0, convincing=False) for p in heapq.nlargest(MOST_FILES, paths, promise)]

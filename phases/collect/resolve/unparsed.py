@@ -19,7 +19,7 @@ LINE_CHARACTERS = 300
 
 
 def indented_functions(source: Source, name: str) -> list[Region]:
-    if not source.mentions(name):
+    if source.unreadable or not source.mentions(name):
         return []
     call = rf"{re.escape(name)} ?[(<]"
     head = re.compile(
