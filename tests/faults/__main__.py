@@ -1,0 +1,40 @@
+"""python -m tests.faults [--first SEED] [--schedules N] [--stand-ins]"""
+
+import argparse
+import logging
+import sys
+from collections import Counter
+
+import tests.conftest  # noqa: F401 (it clears the machine's credentials from the environment)
+from tests.faults.grounds import in_memory, on_stand_ins
+from tests.faults.schedule import Schedule
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Run seeded fault schedules.")
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--schedules", type=int, default=1000)
+    parser.add_argument("--stand-ins", action="store_true", help="on Azurite and over HTTP")
+    options = parser.parse_args()
+    logging.disable()
+    totals, broken = Counter(), 0
+    for seed in range(options.first, options.first + options.schedules):
+        schedule = Schedule(seed, on_stand_ins if options.stand_ins else in_memory)
+        try:
+            schedule.run()
+        except Exception as error:
+            broken += 1
+            print(f"seed {seed}: {error!r}", flush=True)
+            continue
+        totals += schedule.faults
+        totals["steps"] += len(schedule.trail)
+        totals["model calls"] += len(schedule.promises.attempts)
+        totals["pull requests"] += len(schedule.ground.hosted.pulls)
+        totals["people's commits"] += len(schedule.promises.persons_commits)
+    for name, count in sorted(totals.items()):
+        print(f"{name}: {count:,}")
+    print(f"{options.schedules - broken} passed, {broken} failed")
+    sys.exit(bool(broken))
+
+
+main()
