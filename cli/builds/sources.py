@@ -57,6 +57,8 @@ class CommitSource:
             return
         tree = self._repository.tree(self._commit)
         wanted = [(self._commit, path) for path in tree if is_tree_path(path)]
+        # Links come last, so that no file is written through one where names ignore case.
+        wanted.sort(key=lambda file: tree[file[1]].mode == "120000")
         for start in range(0, len(wanted), _FILES_PER_READ):
             batch = self._repository.read(wanted[start : start + _FILES_PER_READ])
             for (_, path), content in batch.items():

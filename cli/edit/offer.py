@@ -1,5 +1,6 @@
 """What the model is shown for a task, and which of it may be edited."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -13,9 +14,15 @@ from shared.contracts.region import Region
 from shared.languages import language_of
 
 RELATED_CHARACTERS = 6_000
-"""For users and definitions that are only there to be read."""
+"""For users and definitions that the task does not call for."""
 ASKED_CHARACTERS = 15_000
 """For each region that a diagnostic points to, or that the model asked for."""
+
+# Other tasks seldom change a function's users, and it may have hundreds.
+_REACHES_USERS = re.compile(
+    r"renam|signature|param|argument|async|move|delet|inline|replac|return|call|usage|everywhere",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +66,8 @@ class Offer:
         """The chosen regions, their users in the named files, and the imports."""
         graph = RegionGraph(self.project.named)
         users = [user for region in self.chosen for user in graph.users_of(region)]
+        if not _REACHES_USERS.search(self.task):
+            users = _fitting(dict.fromkeys(users), RELATED_CHARACTERS)
         reached = [region for region in (*users, *self.asked) if region.path not in self.pinned]
         regions: list[Region] = []
         for path, source in self.project.named.items():

@@ -308,3 +308,11 @@ def test_bad_input_is_named(shop, tracemend, arguments, says):
 def test_names_in_a_task(task, names):
     source = b"def add(): ...\ndef to(): ...\nclass Auth:\n    def login(self): ...\n"
     assert [region.name for region in by_task(every_region({"add.py": source}), task)] == names
+
+
+def test_hundreds_of_users_are_offered_only_to_a_task_that_reaches_them(shop, edit):
+    users = "".join(f"def view_{n}(u):\n    return authenticate_user(u, {n})\n" for n in range(300))
+    write_files(shop, {"auth.py": AUTH + users})
+    inward = edit("auth.py", replies=[{}])
+    outward = edit("auth.py", task="rename authenticate_user to sign_in", replies=[{}])
+    assert len(inward["regions"]) < 150 < 300 < len(outward["regions"])
