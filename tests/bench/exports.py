@@ -65,8 +65,8 @@ def write_json_lines(file, count):
 
 def read(path):
     start = time.process_time()
-    with Path(path).open("rb") as file:
-        incidents = FileTelemetry(file, None, path).read(None).incidents
+    # Held whole, as standard input has to be: the worst case for memory.
+    incidents = FileTelemetry(Path(path).read_bytes(), None, path).read(None).incidents
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(json.dumps([time.process_time() - start, peak, [i.count for i in incidents]]))
 
