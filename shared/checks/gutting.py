@@ -40,14 +40,14 @@ def gutted_functions(change: Change) -> Iterator[Finding]:
 
 
 def _is_idle(member: Member) -> bool | None:
-    """None for what has no body."""
+    """None for what has no body, or leaves its work to another constructor."""
     node = member.node
     value = node.child_by_field_name("value")
     if value and value.type in FUNCTIONS:
         node = value
     body = value if value and value.type == "arrow_expression_clause" else None
     body = body or (node.child_by_field_name("body") if node.type in FUNCTIONS else None)
-    if body is None:
+    if body is None or any(part.type == "constructor_initializer" for part in parts(node)):
         return None
     return all(map(_does_nothing, parts(body) if body.type in BLOCKS else [body]))
 

@@ -118,7 +118,8 @@ def _modifiers(file: Parsed, node: Node) -> Iterator[str]:
     holder = file.parent(node)
     if holder and holder.type == "decorated_definition":
         decorators = (part for part in parts(holder) if part.type == "decorator")
-        yield from (text_of(part).partition("(")[0].lstrip("@") for part in decorators)
+        names = (text_of(part).partition("(")[0].lstrip("@") for part in decorators)
+        yield from ("property" if name.endswith("property") else name for name in names)
     declaration = _declaration(file, node)
     for child in declaration.children if declaration.type != "program" else ():
         if child.type == "variable_declarator":
@@ -153,6 +154,11 @@ def _is_public(
         case "python":
             return not name.startswith("_") or name.endswith("__")
         case "java":
+            if (
+                node.type == "constructor_declaration"
+                and file.role(node)[0] == "enum_body_declarations"
+            ):
+                return False
             return not any("private" in words for words in (modifiers, *around))
         case "csharp":
             implicit = not owners or owners[0].type in ("interface_declaration", "enum_declaration")

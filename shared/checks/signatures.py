@@ -74,7 +74,9 @@ def _serves(file: Parsed, old: Member, new: Member) -> bool:
         return False
     if old.parameters is None or new.parameters is None:
         return True
-    return still_fits(old.parameters, new.parameters)
+    # JavaScript ignores surplus arguments.
+    passed = old.parameters[: len(new.parameters) if file.language_name == "javascript" else None]
+    return still_fits(passed, new.parameters)
 
 
 def _returns(member: Member) -> str:

@@ -31,6 +31,7 @@ _LONG_KEY = re.compile(r".(?=[A-Za-z+/]*+\d)[A-Za-z0-9+/]{32,}+=*+.")
 _OPTION = re.compile(r"--[a-z-]*+\Z")
 _SETTER = re.compile(r"(?:set|with)[a-z_]{0,12}\Z")
 _NOT_A_CREDENTIAL = re.compile(r"(?:publickey|cancellation|continuation|unexpected|page)[_ ]?\Z")
+_MEMBER_KIND = re.compile(r"(?:type|method|function|member|field|jni|jvm)_?\Z")
 _ONLY_IN_QUERIES = frozenset({"code", "sig", "key"})
 
 
@@ -63,7 +64,8 @@ def _names_a_secret(name: Name, quoted: re.Match[str] | None) -> bool:
         return False
     if word == "key" and (_KEY_OWNER.search(owner) or (quoted and _LONG_KEY.fullmatch(quoted[0]))):
         return True
-    if word in _ONLY_IN_QUERIES:
+    # In `TypeSignature` and the like, the word has its other meaning.
+    if word in _ONLY_IN_QUERIES or (word == "signature" and _MEMBER_KIND.search(owner)):
         return owner.endswith(("?", "&", "&amp;", "%26"))
     if word == "pass":
         return not owner[-1:].isalpha()

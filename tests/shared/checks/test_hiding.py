@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.fixes import assess_body, check_named, failures
+from tests.support.fixes import assess_body, assess_change, check_named, failures
 
 WORK = "order.pay();\nreturn order.total;"
 TRY = "try { order.pay(); } %s\nreturn order.total;"
@@ -47,6 +47,13 @@ def test_hiding_the_error_is_refused(suffix, after, code):
 
     assert [problem.code for problem in check.diagnostics] == [code]
     assert check.diagnostics[0].line
+
+
+def test_a_constructor_that_delegates_is_not_gutted():
+    before = "class A { int a; A() { a = 1; } A(int n) { a = n; } }"
+    after = "class A { int a; A() : this(1) { } A(int n) { a = n; } }"
+
+    assert assess_change("A.cs", before, after).passed
 
 
 def test_widening_a_handler_is_refused():

@@ -68,6 +68,23 @@ def test_a_name_that_may_come_from_elsewhere_is_left_to_the_compiler(path, templ
     assert "`logger`" in check.detail
 
 
+@pytest.mark.parametrize(
+    ("path", "template", "old", "new"),
+    [
+        (
+            "a.py",
+            "import functools\nclass A:\n    @%s\n    def f(self): ...\n",
+            "property",
+            "functools.cached_property",
+        ),
+        ("A.java", "enum A { ; A(%s) { } }", "", "int n"),
+        ("a.js", "export const f = (a%s) => a;\nf(1, 2);\n", ", b", ""),
+    ],
+)
+def test_a_change_that_no_user_can_notice_passes(path, template, old, new):
+    assert assess_change(path, template % old, template % new).passed
+
+
 def test_a_function_may_give_way_to_an_import():
     use = "\nprint(_join('a'))\n"
 

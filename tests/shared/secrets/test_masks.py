@@ -51,6 +51,7 @@ def test_a_secret_is_hidden_and_comes_back(path, template, value):
         "password = read_password()\ntoken = tokens[0]\nsecret = base64",
         'PASSWORD_FIELD = "pass1234"; const string Password = "Password";',
         "if (typeof secret === 'string') { forgotPassword = 'forgotpassword'; }",
+        'TypeSignature == "Ljava/lang/StringBuilder;"',
         'labels = {"password": "Your password"}',
         'dsn = "user=" + user + ";password=" + password + ";"',
         'dsn = f"postgres://{user}:{password}@{host};Password={password}"',
