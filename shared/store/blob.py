@@ -29,7 +29,9 @@ class BlobStore:
                 raise
             return Blob(download.readall(), download.properties.etag)
 
-    def write(self, container: Container, key: str, data: bytes, etag: str | None = None) -> bool:
+    def write(
+        self, container: Container, key: str, data: bytes, etag: str | None = None
+    ) -> str | None:
         blob = self._account.get_blob_client(container, key)
         mark = {"write": uuid.uuid4().hex}
         retries: list[object] = []
@@ -42,7 +44,7 @@ class BlobStore:
             }
         with storage_faults(f"write to the container {container}"):
             try:
-                blob.upload_blob(
+                written = blob.upload_blob(
                     data,
                     metadata=mark,
                     retry_hook=lambda **retry: retries.append(retry),
@@ -51,8 +53,8 @@ class BlobStore:
             except HttpResponseError as error:
                 if error_code(error) not in _LOST:
                     raise
-                return _first_try_landed(blob, mark) if retries else False
-        return True
+                return _etag_of_first_try(blob, mark) if retries else None
+        return str(written["etag"])
 
     def keys(self, container: Container, prefix: str = "") -> Iterator[str]:
         client = self._account.get_container_client(container)
@@ -60,11 +62,12 @@ class BlobStore:
             yield from client.list_blob_names(name_starts_with=prefix or None)
 
 
-def _first_try_landed(blob: BlobClient, mark: dict[str, str]) -> bool:
+def _etag_of_first_try(blob: BlobClient, mark: dict[str, str]) -> str:
     """When an answer is lost, the SDK's retry can collide with its own first try.
 
     Calling that a lost race would make the caller apply its change twice.
     """
-    if blob.get_blob_properties().metadata == mark:
-        return True
+    properties = blob.get_blob_properties()
+    if properties.metadata == mark:
+        return properties.etag
     raise ServiceFault("storage dropped a connection, and whether the write landed is unknown")

@@ -19,7 +19,12 @@ class Store(Protocol):
 
     def read(self, container: Container, key: str) -> Blob | None: ...
 
-    def write(self, container: Container, key: str, data: bytes, etag: str | None = None) -> bool:
-        """Create the blob (no etag) or replace that version of it. False if another write won."""
+    def write(
+        self, container: Container, key: str, data: bytes, etag: str | None = None
+    ) -> str | None:
+        """Create the blob (no etag) or replace that version of it.
+
+        Gives the new etag, or None if another write won.
+        """
 
     def keys(self, container: Container, prefix: str = "") -> Iterator[str]: ...

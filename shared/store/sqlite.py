@@ -34,11 +34,15 @@ class SqliteStore:
             row = database.execute(_READ, (container, key)).fetchone()
         return Blob(*row) if row else None
 
-    def write(self, container: Container, key: str, data: bytes, etag: str | None = None) -> bool:
+    def write(
+        self, container: Container, key: str, data: bytes, etag: str | None = None
+    ) -> str | None:
         row = {"container": container, "key": key, "data": data}
-        etags = {"old": etag, "new": uuid.uuid4().hex}
+        new = uuid.uuid4().hex
         with self._connect() as database:
-            return database.execute(_CREATE if etag is None else _REPLACE, row | etags).rowcount > 0
+            statement = _CREATE if etag is None else _REPLACE
+            written = database.execute(statement, row | {"old": etag, "new": new}).rowcount
+        return new if written else None
 
     def keys(self, container: Container, prefix: str = "") -> Iterator[str]:
         if not self._path.exists():

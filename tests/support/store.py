@@ -19,9 +19,9 @@ class MemoryStore:
         with self._lock:
             present = self.blobs.get((container, key))
             if (present.etag if present else None) != etag:
-                return False
+                return None
             self.blobs[container, key] = Blob(data, str(next(self._etags)))
-            return True
+            return self.blobs[container, key].etag
 
     def keys(self, container, prefix=""):
         return iter(sorted(k for c, k in self.blobs if c == container and k.startswith(prefix)))

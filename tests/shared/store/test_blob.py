@@ -39,7 +39,8 @@ def test_a_write_whose_answer_was_lost_is_never_called_a_lost_race(httpserver, o
 
     def storage(request):
         if request.method == "HEAD":
-            return Response(headers={"x-ms-meta-write": "other" if overwritten else marks[0]})
+            mark = "other" if overwritten else marks[0]
+            return Response(headers={"x-ms-meta-write": mark, "ETag": '"2"'})
         marks.append(request.headers["x-ms-meta-write"])
         if len(marks) == 1:
             return Response(status=500, headers={"x-ms-error-code": "OperationTimedOut"})
@@ -51,4 +52,4 @@ def test_a_write_whose_answer_was_lost_is_never_called_a_lost_race(httpserver, o
         with pytest.raises(ServiceFault, match="unknown"):
             store.write("ledger", "head", b"{}", '"1"')
     else:
-        assert store.write("ledger", "head", b"{}", '"1"')
+        assert store.write("ledger", "head", b"{}", '"1"') == '"2"'

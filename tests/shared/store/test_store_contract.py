@@ -51,5 +51,7 @@ def test_one_of_many_racing_threads_wins(store):
         created = list(pool.map(lambda n: store.write("ledger", "k", b"%d" % n), range(8)))
         etag = store.read("ledger", "k").etag
         replaced = list(pool.map(lambda n: store.write("ledger", "k", b"%d" % n, etag), range(8)))
-    assert sum(created) == sum(replaced) == 1
-    assert store.read("ledger", "k").data == b"%d" % replaced.index(True)
+    assert [one for one in created if one] == [etag]
+    last = store.read("ledger", "k")
+    assert [one for one in replaced if one] == [last.etag]
+    assert last.data == b"%d" % replaced.index(last.etag)
