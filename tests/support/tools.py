@@ -18,6 +18,7 @@ import pytest
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "tracemend-tests")
 NPM = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", "{}")
 CONDA = ("micromamba", "create", "-qy", "-p", "{}/env", "--override-channels", "-c", "conda-forge")
+APT = ("apt-get", "install", "-qq", "--no-install-recommends")
 # Besides the worker, all that function_app.py imports at start-up.
 WORKER_PACKAGES = ("azure-functions-runtime==1.3.0", "pydantic==2.14.4", "orjson==3.13.0")
 
@@ -78,6 +79,26 @@ def program(name):
     return shutil.which(name) or unavailable(f"{name} is not on PATH")
 
 
+def chromium():
+    try:
+        return install_chromium()
+    except Unavailable as error:
+        unavailable(str(error))
+
+
+def install_chromium():
+    """Debian's package, which only root can install."""
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "chromium.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not shutil.which("chromium"):
+            if os.geteuid() != 0:
+                raise Unavailable("chromium is not on PATH: run `sudo apt-get install chromium`")
+            run_step("chromium", ["apt-get", "update", "-qq"])
+            run_step("chromium", [*APT, "chromium", "fonts-dejavu-core"])
+    return shutil.which("chromium")
+
+
 def dotnet_environment():
     root = tool("dotnet") / "env/lib/dotnet"
     return {
@@ -93,14 +114,14 @@ def dotnet_environment():
 def install_together(names):
     for name in names:
         try:
-            install(name)
+            install_chromium() if name == "chromium" else install(name)
         except Unavailable as error:
             print(f"Tests that need it will skip, or fail in CI: {error}", file=sys.stderr)
 
 
 if __name__ == "__main__":
     # One thread for each installer, as each locks its own package cache.
-    by_installer = {}
+    by_installer = {"apt-get": ["chromium"]}
     for name, recipe in RECIPES.items():
         by_installer.setdefault(recipe[0][0], []).append(name)
     with ThreadPoolExecutor() as pool:
