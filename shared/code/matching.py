@@ -11,7 +11,8 @@ from shared.contracts.region import Region
 
 _TOKEN = re.compile(rb"[\w$]++|\S")
 _OPERATORS = frozenset({b"++", b"--", b"&&", b"||", b"==", b"=>", b"->", b"**", b"//", b"??"})
-_MOST_OCCURRENCES = 100
+_MOST_COMPARED_TOKENS = 1_000_000
+_MOST_EXPLAINED_LINES = 100
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def _occurrences(tokens: list[bytes], wanted: list[bytes]) -> list[int]:
         index += haystack.count(b"\0", counted, at)
         counted = at
         indexes.append(index)
-        if len(indexes) > _MOST_OCCURRENCES:
-            reason = f"`original` occurs over {_MOST_OCCURRENCES} times; quote more lines"
+        # Overlapping occurrences of a long quote would otherwise take quadratic time.
+        if len(indexes) > 1 and len(indexes) * len(wanted) > _MOST_COMPARED_TOKENS:
+            reason = f"`original` occurs at least {len(indexes)} times; quote something distinct"
             raise Refusal("ambiguous", reason)
         at = haystack.find(needle, at + 1)
     return indexes
@@ -103,7 +105,7 @@ def explain_absence(source: Source, region: Region, quote: bytes) -> Refusal:
     numbers = range(region.first_line, region.last_line + 1)
     lines = {number: _TOKEN.findall(source.line(number)) for number in numbers}
     squeezed = b"".join(source.data[region.start_byte : region.end_byte].split())
-    quoted = [line.strip() for line in quote.split(b"\n") if line.strip()][:_MOST_OCCURRENCES]
+    quoted = [line.strip() for line in quote.split(b"\n") if line.strip()][:_MOST_EXPLAINED_LINES]
     absent = next((line for line in quoted if b"".join(line.split()) not in squeezed), None)
     if absent is None:
         reason = (

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -40,7 +41,8 @@ def aider(cases, python):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "edits.json").write_text(json.dumps(edits))
         script = Path(__file__).with_name("with_aider.py")
-        subprocess.run([python, "-I", script, folder], check=True, env={"HOME": folder})
+        environment = {"HOME": folder, "PATH": os.defpath}
+        subprocess.run([python, "-I", script, folder], check=True, env=environment)
         results = json.loads(Path(folder, "results.json").read_text())
     for case, result in zip(cases, results, strict=True):
         above, _, below = _parts(case)

@@ -373,3 +373,9 @@ def test_the_depth_of_added_lines(original, replacement, expected):
 def test_a_placeholders_replacement_cannot_swallow_the_next_statement():
     result = apply_edit("a.cs", CSHARP, "Find", "Line 6", "if (name != null)", line=6)
     assert refusal(result) == "placeholder"
+
+
+def test_the_frame_settles_among_hundreds_of_occurrences():
+    source = b"def f():\n" + b"    go()\n" * 300
+    result = apply_edit("a.py", source, "f", "go()", "stop()", line=200)
+    assert changed(result).split(b"\n").index(b"    stop()") == 199
