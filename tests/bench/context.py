@@ -14,6 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from phases.collect.context.build import build_context
+from phases.collect.incidents.skips import skip_reason
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.locate import locate
 from phases.collect.resolve.located import Located
@@ -31,6 +32,8 @@ class Score:
     fix_shown: bool
     size: int
     note: str
+    fix_in_trace: bool = False
+    """The fix changes a file that the trace names."""
 
 
 def clone_of(clones, repository):
@@ -56,8 +59,10 @@ def collect_in_process(trace, clone, commit):
         reading = FileTelemetry(trace.read_bytes(), None, trace.name).read(Window(now, now))
     except BadInput as error:
         return nothing(str(error))
-    codebase = Codebase(LocalRepository(clone), commit, Target(name="bench", repository=str(clone)))
-    found = locate(codebase, reading.incidents)
+    target = Target(name="bench", repository=str(clone))
+    codebase = Codebase(LocalRepository(clone), commit, target)
+    found = [skip for one in reading.incidents if (skip := skip_reason(one, target))]
+    found += locate(codebase, [one for one in reading.incidents if not skip_reason(one, target)])
     located = [one for one in found if isinstance(one, Located)]
     skipped = tuple(one for one in found if not isinstance(one, Located))
     context = build_context(codebase, located, CollectSettings()).but(skipped=skipped)
@@ -89,6 +94,7 @@ def score(case, context):
         fix_shown=any(covers(region, *site) for region in editable for site in sites),
         size=sum(len(region["text"]) for region in regions),
         note=f"{frame['path']} {own['name'] if own else None}",
+        fix_in_trace=any(f["path"] in case["fix_sites"] for f in context["incidents"][0]["frames"]),
     )
 
 
@@ -112,11 +118,13 @@ def print_regions(case, context):
 
 def print_summary(label, results):
     sizes = [result.size for result in results if result.size] or [0]
+    named = [result for result in results if result.fix_in_trace]
     print(
         f"{label:10} {len(results):3} cases:"
         f" function found {sum(r.function_found for r in results)},"
         f" wrong file {sum(r.wrong_file for r in results)},"
-        f" fix site shown {sum(r.fix_shown for r in results)},"
+        f" fix site shown {sum(r.fix_shown for r in results)}"
+        f" ({sum(r.fix_shown for r in named)} of the {len(named)} in a file of the trace),"
         f" median size {statistics.median(sizes):.0f}, largest {max(sizes)}"
     )
 

@@ -56,7 +56,8 @@ def trace_picks(located: Located) -> list[Pick]:
 def _caller_picks(located: Located) -> Iterator[Pick]:
     weights = {(s.source.path, s.region.id): weight for s, weight in weighted_spots(located)}
     depths = {key: depth for depth, key in enumerate(weights)}
-    for spot in located.spots:
+    # A recursion repeats the same few lines thousands of times.
+    for spot in {(s.source.path, s.region.id, s.lines): s for s in located.spots}.values():
         key = (spot.source.path, spot.region.id)
         weight = weights[key]
         if spot.lines and spot.source.editable:

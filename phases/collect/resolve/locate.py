@@ -160,5 +160,6 @@ def _frame(frame: StackFrame, found: Sequence[Match]) -> Frame:
 
 
 def _code_hash(spots: Sequence[Spot]) -> str:
-    texts = dict.fromkeys(" ".join(s.region.text.split()) for s in spots if s.source.editable)
+    regions = dict.fromkeys(spot.region for spot in spots if spot.source.editable)
+    texts = (" ".join(region.text.split()) for region in regions)
     return hashlib.sha256("\n".join(texts).encode()).hexdigest()[:16]
