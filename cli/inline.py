@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from cli.source import Source
 from cli.terminal import progress
@@ -13,6 +14,7 @@ from phases.collect.services import CollectServices
 from phases.collect.services import connect as connect_collect
 from phases.publish import handler as publish
 from phases.publish.services import PublishServices
+from phases.publish.services import connect as connect_publish
 from shared.azure_identity import azure_credential
 from shared.contracts.messages import Analyze, Message, Publish, Send, Sweep
 from shared.settings.schema import Settings
@@ -31,6 +33,11 @@ class Phases:
 def collect_services(settings: Settings, store: Store, source: Source) -> CollectServices:
     services = connect_collect(settings, store, azure_credential)
     return replace(services, telemetry=lambda _: source.telemetry)
+
+
+def publish_services(settings: Settings, store: Store) -> PublishServices:
+    """The command holds the state folder's lock, so no lease of a dead one need be waited out."""
+    return replace(connect_publish(settings, store, azure_credential), lease_time=timedelta())
 
 
 def drive(sends: Iterable[Send], phases: Phases) -> list[Message]:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from cli import options
-from cli.inline import Phases, collect_services, drive
+from cli.inline import Phases, collect_services, drive, publish_services
 from cli.outcomes import RunResult, faults_of, results_of
 from cli.render import print_run
 from cli.source import Source, choose_target, open_source
@@ -24,7 +24,6 @@ from phases.analyze.services import connect as connect_analyze
 from phases.collect.intake.requests import submit
 from phases.collect.life.takeover import recheck_proposals, take_over
 from phases.collect.services import CollectServices
-from phases.publish.services import connect as connect_publish
 from shared.azure_identity import azure_credential
 from shared.checks.assess import assess
 from shared.contracts.analysis import CheckedFix, SavedReply
@@ -142,7 +141,7 @@ def run_phases(
         phases = Phases(
             collect,
             AnalyzeServices(settings, store, collect.clock, model, verifier),
-            None if dry_run else connect_publish(settings, store, azure_credential),
+            None if dry_run else publish_services(settings, store),
         )
         sent = drive([submit(store, source.sweep)], phases)
         ledger, reading = Snapshot(store), source.telemetry.reading

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from cli import options
-from cli.inline import Phases, drive
+from cli.inline import Phases, drive, publish_services
 from cli.outcomes import standing
 from cli.render import field, say
 from cli.state import State, exclusive, find_state, with_remembered_targets
@@ -16,7 +16,6 @@ from cli.terminal import print_json
 from phases.collect.intake.requests import submit
 from phases.collect.life.steering import STILL_OPEN, fix_of, objection, proposal_of
 from phases.collect.services import connect as connect_collect
-from phases.publish.services import connect as connect_publish
 from shared.azure_identity import azure_credential
 from shared.contracts.messages import Message, Published
 from shared.contracts.requests import Steer
@@ -139,9 +138,7 @@ def _deliver(settings: Settings, state: State, steers: Sequence[Steer]) -> list[
         return []
     settings = with_remembered_targets(settings, state).model_copy(update={"phase": "all"})
     collect = connect_collect(settings, state.store, azure_credential)
-    return drive(
-        sends, Phases(collect, None, connect_publish(settings, state.store, azure_credential))
-    )
+    return drive(sends, Phases(collect, None, publish_services(settings, state.store)))
 
 
 def _summary(ledger: Snapshot, record: IncidentRecord) -> dict[str, str | None]:

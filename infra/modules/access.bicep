@@ -35,7 +35,7 @@ var rights = {
     }
   }
   publish: {
-    containers: { ledger: roles.blobReader, contexts: roles.blobReader }
+    containers: { ledger: roles.blobReader, contexts: roles.blobReader, leases: roles.blobContributor }
     queues: {
       publish: roles.queueContributor
       'publish-poison': roles.queueSender
@@ -47,7 +47,12 @@ var rights = {
     queues: { collect: roles.queueSender }
   }
   observer: {
-    containers: { ledger: roles.blobReader, contexts: roles.blobReader, fixes: roles.blobReader }
+    containers: {
+      ledger: roles.blobReader
+      contexts: roles.blobReader
+      fixes: roles.blobReader
+      leases: roles.blobReader
+    }
     queues: {
       sweeps: roles.queueReader
       collect: roles.queueReader

@@ -18,7 +18,7 @@ module storage 'storage.bicep' = {
   params: {
     location: location
     name: accountName
-    containers: ['ledger', 'contexts', 'requests', 'fixes']
+    containers: ['ledger', 'contexts', 'requests', 'fixes', 'leases']
   }
 }
 
@@ -40,7 +40,7 @@ resource lifecycle 'Microsoft.Storage/storageAccounts/managementPolicies@2023-05
           type: 'Lifecycle'
           definition: {
             // Never the ledger: without it, old incidents would be paid for again.
-            filters: { blobTypes: ['blockBlob'], prefixMatch: ['contexts/', 'requests/', 'fixes/'] }
+            filters: { blobTypes: ['blockBlob'], prefixMatch: ['contexts/', 'requests/', 'fixes/', 'leases/'] }
             actions: { baseBlob: { delete: { daysAfterModificationGreaterThan: 90 } } }
           }
         }

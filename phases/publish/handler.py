@@ -3,6 +3,7 @@
 import logging
 
 from phases.publish.job import Job, Rejected, load_job
+from phases.publish.lease import lease
 from phases.publish.orders import Publisher
 from phases.publish.services import PublishServices
 from shared.contracts.messages import Fault, Publish, Published, Rejection, Send
@@ -45,7 +46,7 @@ def _carry_out(job: Job, services: PublishServices, report: Published) -> Publis
         return report.but(fault=error.fault)
     publisher = Publisher(job, target, repository, same_process=services.settings.phase == "all")
     try:
-        publisher.carry_out()
+        publisher.carry_out(lease(job.fix.id, services))
     except Rejected as error:
         report = report.but(rejection=error.rejection)
     except BadInput as error:

@@ -1,7 +1,7 @@
 """The steps of each order. Each looks before it writes, so any of them can be done twice."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from phases.publish.change import Change, is_on, judge, require_approval, true_files
 from phases.publish.job import Job, Rejected
@@ -35,7 +35,7 @@ class Publisher:
         withheld = withhold(job.incidents, job.context) if hidden else Withheld()
         self._story = Story(job.fix, target, job.incidents, withheld)
 
-    def carry_out(self) -> None:
+    def carry_out(self, lease: AbstractContextManager[None]) -> None:
         order = self._job.order
         steps = {
             "open": self._open,
@@ -45,7 +45,13 @@ class Publisher:
             "comment": self._comment,
             "withdraw": self._withdraw,
         }
-        pull = steps[order.kind](self._look())
+        status = self._look()
+        if order.kind in ("open", "adopt") and (status is None or status.pull.state == "missing"):
+            with lease:
+                # With no branch yet, the step looks again once it has made one.
+                pull = steps[order.kind](status and self._look())
+        else:
+            pull = steps[order.kind](status)
         if order.ready and pull.state == "open":
             self._mark_ready(pull)
 

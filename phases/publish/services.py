@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from typing import TYPE_CHECKING
 
-from shared.clock import Clock, system_clock
+from shared.clock import WORKER_LIFETIME, Clock, system_clock
 from shared.repository.connect import open_repository
 from shared.repository.protocol import WritableRepository
 from shared.settings.schema import Settings, Target
@@ -21,6 +22,7 @@ class PublishServices:
     store: Store
     clock: Clock
     repository: Callable[[Target], WritableRepository]
+    lease_time: timedelta = WORKER_LIFETIME
 
 
 def connect(

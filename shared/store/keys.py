@@ -20,3 +20,7 @@ def analysis_key(batch: str, round: int) -> str:
 
 def request_key(request: str) -> str:
     return f"{request}.json"
+
+
+def lease_key(fix: str) -> str:
+    return f"{fix}.json"

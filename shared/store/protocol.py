@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-Container = Literal["ledger", "contexts", "requests", "fixes"]
-"""Analyze writes `fixes`; operators and the intake write `requests`; collect writes the rest."""
+Container = Literal["ledger", "contexts", "requests", "fixes", "leases"]
+"""Analyze writes `fixes`, publish `leases`, operators and intake `requests`, collect the rest."""
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import pytest
 
 from phases.analyze import handler as analyze
 from phases.collect.life import windows
-from phases.collect.life.attempts import FINISH_WITHIN
 from phases.collect.life.observe import observe
+from shared.clock import WORKER_LIFETIME
 from tests.faults.grounds import in_memory, on_stand_ins
 from tests.faults.promises import Broken
 from tests.faults.schedule import Schedule
@@ -29,7 +29,7 @@ def test_a_seed_replays_step_for_step():
 
 
 def test_an_attempt_is_overdue_only_once_its_worker_must_be_dead():
-    assert span(HOST["functionTimeout"]) < FINISH_WITHIN
+    assert span(HOST["functionTimeout"]) < WORKER_LIFETIME
 
 
 def count_without_looking_at_the_cursor(target, part, reading, minimum, _end, ledger):

@@ -107,7 +107,7 @@ def test_outside_the_data_account_an_app_reaches_only_its_own_things(deployment,
 def test_operators_read_everything_and_ask_while_senders_only_send(deployment):
     assert deployment.data_rights("sender") == {("Storage Queue Data Message Sender", "sweeps")}
     assert deployment.data_rights("operator") == {
-        *(("Storage Blob Data Reader", name) for name in ("ledger", "contexts", "fixes")),
+        *(("Storage Blob Data Reader", name) for name in ("ledger", "contexts", "fixes", "leases")),
         *(("Storage Queue Data Reader", name) for name in (*QUEUES, *map(poison_queue, QUEUES))),
         ("Storage Blob Data Contributor", "requests"),
         ("Storage Queue Data Message Sender", "collect"),

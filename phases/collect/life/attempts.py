@@ -7,6 +7,7 @@ from phases.collect.life.lifecycle import Event
 from phases.collect.life.moves import incidents_of, move_fix, save_fix
 from phases.collect.life.transaction import Transaction
 from phases.collect.life.triage import is_quiet, quiet_reason
+from shared.clock import WORKER_LIFETIME
 from shared.contracts.context import Context
 from shared.contracts.messages import Analyze, Analyzed, Fault
 from shared.ledger.agenda import Batch, Hold, Pause
@@ -16,8 +17,6 @@ from shared.pricing import worst_case_usd
 from shared.settings.schema import Target
 
 START_WITHIN = timedelta(minutes=15)
-FINISH_WITHIN = timedelta(minutes=16)
-"""Past `functionTimeout` in host.json, so that an overdue attempt's worker is surely dead."""
 NEXT_SWEEP = timedelta(minutes=50)
 """Anything due this much later is picked up by the next hourly sweep."""
 
@@ -80,7 +79,7 @@ def attempt(ledger: Transaction, id: str) -> None:
 def send_attempt(ledger: Transaction, id: str, *, start_by: datetime) -> None:
     batch = ledger.agenda.batches[id]
     batch.start_by = start_by
-    batch.due = max(start_by, ledger.now) + FINISH_WITHIN
+    batch.due = max(start_by, ledger.now) + WORKER_LIFETIME
     message = Analyze(
         batch=id,
         round=batch.round,

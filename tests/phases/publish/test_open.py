@@ -58,6 +58,24 @@ def test_workers_that_race_open_one_pull_request(desk):
     assert {(report.pull.number, report.pull.head) for report in reports} == {(1, pull.head)}
 
 
+def test_a_slow_worker_cannot_open_again_what_a_person_has_just_closed(desk):
+    services, message = desk.services(), Publish(fix="f1", token="t1")
+    repository = services.repository(services.settings.targets[0])
+    open_pull = repository.open_pull
+
+    def after_a_rival(**arguments):
+        repository.open_pull = open_pull
+        handle(message, services)
+        for pull in desk.shop.pulls:
+            desk.shop.close(pull)
+        return open_pull(**arguments)
+
+    repository.open_pull = after_a_rival
+    handle(message, services)
+
+    assert len(desk.shop.pulls) == 1
+
+
 @pytest.mark.parametrize("state", ["closed", "merged"])
 def test_a_settled_pull_request_is_reported_and_never_joined(desk, state):
     pull = desk.opened()
