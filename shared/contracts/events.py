@@ -66,6 +66,8 @@ class Incident(Value):
     first_seen: datetime | None = None
     last_seen: datetime | None = None
     operation: str = ""
+    resource: str = ""
+    """The Application Insights resource's id, where the rows name it."""
     messages: tuple[str, ...] = ()
     """A few distinct messages."""
     versions: dict[str, int] = {}

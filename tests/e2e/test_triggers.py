@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.alerts import log_alert
 from tests.support.shop import MENDED, Mender, crash, path_of, shop_files
-from tests.support.world import RESOURCE, open_world
+from tests.support.world import RESOURCE, open_world, shop_target
 
 BUGS = ["average", "discount", "rebate"]
 TRIGGERS = {
@@ -118,3 +118,11 @@ def test_a_trace_that_cannot_be_read_is_in_the_ledger(world):
 
     (problem,) = world.command("status")["problems"]
     assert "trace" in problem["cause"]
+
+
+def test_a_target_with_only_a_workspace_still_links_to_the_portal(world):
+    world.configure(targets=(shop_target(resource=None),))
+    world.throw("average")
+    world.sweep()
+
+    assert "%2Fcomponents%2Fshop-ai" in world.pull("average").body

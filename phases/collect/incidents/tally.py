@@ -21,6 +21,7 @@ class Events:
     count: int = 1
     version: str = ""
     operation: str = ""
+    resource: str = ""
     first_seen: datetime | None = None
     last_seen: datetime | None = None
     user: str = ""
@@ -82,6 +83,7 @@ def _incident(key: str, counted: _Tally) -> Incident:
         first_seen=counted.first_seen,
         last_seen=latest.last_seen,
         operation=compact.safe_text(latest.operation),
+        resource=latest.resource,
         messages=compact.few_messages([trace.chain[0].message, *messages]),
         versions=dict(versions),
     )

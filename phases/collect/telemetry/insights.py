@@ -10,7 +10,7 @@ from phases.collect.incidents.compact import safe_version
 from phases.collect.incidents.tally import Events, tally
 from phases.collect.telemetry import kql
 from phases.collect.telemetry.protocol import Reading, Window
-from phases.collect.telemetry.rows import Row, read_row, standard_row
+from phases.collect.telemetry.rows import COMPONENT, Row, read_row, standard_row
 from phases.collect.telemetry.times import TimeReader
 from shared.faults import BadInput, ServiceFault
 from shared.logs import log
@@ -22,11 +22,6 @@ if TYPE_CHECKING:
 
 _SERVER_SECONDS = 120
 _WORKSPACE = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
-_RESOURCE = re.compile(
-    r"/subscriptions/[\w-]++/resourcegroups/[\w().-]++"
-    r"/providers/microsoft\.insights/components/[^/?#%\\]++",
-    re.IGNORECASE,
-)
 
 
 def scope_of(target: Target) -> kql.Scope:
@@ -36,7 +31,7 @@ def scope_of(target: Target) -> kql.Scope:
             f"the workspace {target.workspace!r} is not a GUID: "
             "use the Workspace ID from the Log Analytics workspace's overview"
         )
-    if target.resource and not _RESOURCE.fullmatch(target.resource):
+    if target.resource and not COMPONENT.fullmatch(target.resource):
         raise BadInput(
             f"the resource {target.resource!r} is not of the form /subscriptions/ID"
             "/resourceGroups/GROUP/providers/Microsoft.Insights/components/NAME"

@@ -31,7 +31,7 @@ WORKSPACE = Schema(
     "AppRoleName",
     "AppVersion",
     "ExceptionType, InnermostType, OuterMessage, InnermostMessage, Details, ItemCount,\n"
-    "    OperationName, UserId, UserAuthenticatedId",
+    "    OperationName, UserId, UserAuthenticatedId, ResourceId = _ResourceId",
 )
 CLASSIC = Schema(
     "exceptions",
@@ -42,7 +42,7 @@ CLASSIC = Schema(
     "ExceptionType = type, InnermostType = innermostType, OuterMessage = outerMessage,\n"
     "    InnermostMessage = innermostMessage, Details = details, ItemCount = itemCount,\n"
     "    OperationName = operation_Name, UserId = user_Id,\n"
-    "    UserAuthenticatedId = user_AuthenticatedId",
+    "    UserAuthenticatedId = user_AuthenticatedId, ResourceId = ''",
 )
 
 # What `details` says about types and frames. The patterns run on its JSON text, once line breaks
@@ -72,12 +72,12 @@ _AGGREGATE = r"""
     Said = substring(iff(isempty(InnermostMessage), OuterMessage, InnermostMessage), 0, 8000)
 | summarize Events = sum(coalesce(ItemCount, 1)), Users = dcountif(User, isnotempty(User)),
     Earliest = min(At), Messages = make_set(Said, 3),
-    arg_max(At, OperationName, OuterMessage, Details)
+    arg_max(At, ResourceId, OperationName, OuterMessage, Details)
     by Role, ExceptionType, InnermostType, Version, StackKey
 | top {rows} by Events desc
 | project AppRoleName = Role, AppVersion = Version, ExceptionType, ItemCount = Events, Users,
     FirstSeen = tostring(Earliest), LastSeen = tostring(At), OperationName, OuterMessage,
-    Messages, Details"""  # noqa: E501
+    ResourceId, Messages, Details"""  # noqa: E501
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ _COLUMNS = {
     "role": ("approlename", "cloudrolename"),
     "version": ("appversion", "applicationversion"),
     "operation": ("operationname",),
+    "resource": ("resourceid",),
     "count": ("itemcount", "sumitemcount", "count"),
     "user": ("userauthenticatedid", "userid"),
     "users": ("users",),
@@ -47,6 +48,11 @@ _SPELLINGS = {
     for column, spellings in _COLUMNS.items()
     for preference, spelling in enumerate(spellings)
 }
+COMPONENT = re.compile(
+    r"/subscriptions/[\w-]++/resourcegroups/[\w().-]++"
+    r"/providers/microsoft\.insights/components/[^/?#%\\]++",
+    re.IGNORECASE,
+)
 _NULLS = ("", "None", "null", "NULL", "N/A", "NA", "#N/A", "-", "AppExceptions")
 _GROUPED = re.compile(r"(\d{1,3}+(?:[,.'\s]\d{3}){1,4}+)(?:[.,]00?)?")
 _NUMBER = re.compile(r"\+?\d++(?:[.,]\d++)?(?:[eE]\+?\d++)?")
@@ -96,6 +102,7 @@ def read_row(row: Row, service: str, times: TimeReader) -> Events:
         count=_whole_number(row, "count") or 1,
         version=text_in(row, "version"),
         operation=text_in(row, "operation"),
+        resource=text_in(row, "resource") if COMPONENT.fullmatch(text_in(row, "resource")) else "",
         first_seen=times.read(row.get("first")) or last_seen,
         last_seen=last_seen,
         user=text_in(row, "user"),

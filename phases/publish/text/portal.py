@@ -13,9 +13,9 @@ NAME_CHARACTERS = 160
 
 def portal_link(target: Target, incident: Incident) -> str | None:
     """The portal needs a resource's id; a workspace's GUID is not enough."""
-    if not target.resource:
+    if not (component := target.resource or incident.resource):
         return None
-    resource, query = quote(target.resource, safe=""), quote(events_query(incident), safe="")
+    resource, query = quote(component, safe=""), quote(events_query(incident), safe="")
     return (
         f"{LOGS_BLADE}/resourceId/{resource}/source/LogsBlade.AnalyticsShareLinkToQuery"
         f"/query/{query}"
