@@ -8,7 +8,8 @@ not grow with the ledger.
 
 import hashlib
 import secrets
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ from shared.store.protocol import Blob, Store
 FORMAT_VERSION = 1
 HEAD = "head.json"
 PARALLEL_REQUESTS = 16
+_PAGES_AHEAD = 2 * PARALLEL_REQUESTS
 
 Entry = tuple[int, Any]
 """The number of the change that wrote a record, and the record as plain JSON values."""
@@ -51,7 +53,8 @@ class Known:
     """One version of the ledger, as far as it has been read."""
 
     head: Blob | None
-    pages: dict[str, dict[str, Entry]] = field(default_factory=dict)
+    paged: dict[str, Entry | None] = field(default_factory=dict)
+    """The records that were looked for in their pages. Whole pages would take too much memory."""
 
 
 class Snapshot:
@@ -82,12 +85,12 @@ class Snapshot:
     def incidents_with(self, fingerprint: str) -> list[IncidentRecord]:
         """One for each target that has seen the fingerprint."""
         prefix = f"incident/{fingerprint}@"
-        entries = self._page(page_of(prefix)) | self._recent
+        entries = self._read_page(page_of(prefix)) | self._recent
         found = (entry for key, entry in entries.items() if key.startswith(prefix))
         return [IncidentRecord.model_validate(record) for _, record in found]
 
     def incidents(self) -> Iterator[IncidentRecord]:
-        """All of them, with one page in memory at a time."""
+        """All of them, with a few pages in memory at a time."""
         return map(IncidentRecord.model_validate, self._scan("incident/"))
 
     def fixes(self) -> Iterator[FixRecord]:
@@ -96,28 +99,45 @@ class Snapshot:
     def preload(self, *, incidents: Iterable[str] = (), links: Iterable[str] = ()) -> None:
         """Fetch these records' pages together instead of one by one."""
         keys = [f"incident/{key}" for key in incidents] + [f"link/{link}" for link in links]
-        names = {page_of(key) for key in keys if key not in self._recent}
-        names -= self.known.pages.keys()
-        if self._paged and len(names) > 1:
-            with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
-                list(pool.map(self._page, names))
+        self._fetch(keys)
 
     def _get(self, kind: type[V], key: str) -> V | None:
-        entry = self._recent.get(key) or self._page(page_of(key)).get(key)
+        self._fetch([key])
+        entry = self._recent.get(key) or self.known.paged.get(key)
         return kind.model_validate(entry[1]) if entry else None
 
-    def _page(self, name: str) -> dict[str, Entry]:
-        if name not in self.known.pages:
-            self.known.pages[name] = self._read_page(name)
-        return self.known.pages[name]
-
-    def _read_page(self, name: str) -> dict[str, Entry]:
-        blob = self._store.read("ledger", self._folder + name) if self._paged else None
-        return open_document(blob.data)["records"] if blob else {}
+    def _fetch(self, keys: Iterable[str]) -> None:
+        wanted = defaultdict(list)
+        for key in keys:
+            if self._paged and key not in self._recent and key not in self.known.paged:
+                wanted[page_of(key)].append(key)
+        for name, page in zip(wanted, self._read_pages(list(wanted)), strict=True):
+            self.known.paged.update({key: page.get(key) for key in wanted[name]})
 
     def _scan(self, prefix: str) -> Iterator[Any]:
         yield from (entry[1] for key, entry in self._recent.items() if key.startswith(prefix))
-        for blob in self._store.keys("ledger", self._folder):
-            for key, (_, record) in self._read_page(blob.removeprefix(self._folder)).items():
+        blobs = self._store.keys("ledger", self._folder) if self._paged else ()
+        for page in self._read_pages([blob.removeprefix(self._folder) for blob in blobs]):
+            for key, (_, record) in page.items():
                 if key.startswith(prefix) and key not in self._recent:
                     yield record
+
+    def _read_page(self, name: str) -> dict[str, Entry]:
+        return _records_in(self._download(name))
+
+    def _read_pages(self, names: Sequence[str]) -> Iterator[dict[str, Entry]]:
+        """Several are fetched at once, but one is parsed at a time."""
+        if len(names) <= 1:
+            yield from map(self._read_page, names)
+            return
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            for start in range(0, len(names), _PAGES_AHEAD):
+                blobs = pool.map(self._download, names[start : start + _PAGES_AHEAD])
+                yield from map(_records_in, blobs)
+
+    def _download(self, name: str) -> Blob | None:
+        return self._store.read("ledger", self._folder + name) if self._paged else None
+
+
+def _records_in(page: Blob | None) -> dict[str, Entry]:
+    return open_document(page.data)["records"] if page else {}

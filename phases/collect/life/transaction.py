@@ -77,7 +77,7 @@ class Transaction(Snapshot):
         etag = self._store.write("ledger", HEAD, data, self._etag)
         if etag:
             # A page can since have gained only records that this head still holds.
-            self.known = Known(Blob(data, etag), self.known.pages)
+            self.known = Known(Blob(data, etag), self.known.paged)
         return etag is not None
 
     def needs_paging(self) -> bool:
