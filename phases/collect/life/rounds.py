@@ -14,6 +14,7 @@ from phases.collect.life.attempts import (
 )
 from phases.collect.life.budget import settle
 from phases.collect.life.lifecycle import Event
+from phases.collect.life.links import branch_link, repository_of
 from phases.collect.life.moves import save_fix
 from phases.collect.life.outcomes import apply_answer, give_up
 from phases.collect.life.transaction import Transaction
@@ -21,6 +22,7 @@ from phases.collect.life.work import Work
 from phases.collect.resolve.codebase import Codebase
 from shared.contracts.analysis import Analysis
 from shared.contracts.context import Context
+from shared.contracts.pulls import BRANCH_PREFIX
 from shared.ledger.agenda import Batch
 from shared.ledger.records import FixRecord, Round
 from shared.logs import log
@@ -136,6 +138,9 @@ def _take_answers(
         fixes = _close(ledger, id, analysis)
         if fixes is None:
             return
+        # The names that their branches will first try.
+        branches = (BRANCH_PREFIX + fingerprint for fingerprint in batch.fixes)
+        ledger.preload(links=(branch_link(repository_of(target), name) for name in branches))
         for answer in answers:
             answered = round.but(checked=answer.checked, diagnostics=answer.failure)
             still = [fixes[fix] for fix in answer.fixes if fix in fixes]
