@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -27,6 +28,12 @@ def check_indentation(changes: Sequence[Change]) -> Check:
     return verdict("indentation", problems, reach="it agrees with the file's", unseen=unseen)
 
 
+@lru_cache(maxsize=2)
+def _bodies(file: Parsed) -> list[tuple[Node, list[int]]]:
+    """Each block, with the lines on which its statements begin."""
+    return [(body, _statement_lines(file, body)) for body in file.nodes(_BODIES)]
+
+
 def _statement_lines(file: Parsed, body: Node) -> list[int]:
     return [
         file.line_of(node)
@@ -38,8 +45,7 @@ def _statement_lines(file: Parsed, body: Node) -> list[int]:
 
 def _foreign_characters(change: Change) -> Iterator[Finding]:
     def indents(file: Parsed) -> dict[int, bytes]:
-        bodies = file.nodes(_BODIES)
-        return {line: file.indent(line) for body in bodies for line in _statement_lines(file, body)}
+        return {line: file.indent(line) for _, lines in _bodies(file) for line in lines}
 
     used = set(b"".join(indents(change.old).values()))
     if len(used) != 1:
@@ -56,8 +62,7 @@ def _width(file: Parsed, line: int) -> int:
 
 
 def _misaligned(file: Parsed) -> Iterator[Finding]:
-    for body in file.nodes(_BODIES):
-        lines = _statement_lines(file, body)
+    for _, lines in _bodies(file):
         widths = Counter(_width(file, line) for line in lines)
         if len(widths) > 1:
             usual = widths.most_common(1)[0][0]
@@ -72,8 +77,7 @@ def _misaligned(file: Parsed) -> Iterator[Finding]:
 
 def _steps(file: Parsed) -> Iterator[tuple[int, int]]:
     """For each block, its first line and how much deeper that is than what opens or closes it."""
-    for body in file.nodes(_BODIES):
-        lines = _statement_lines(file, body)
+    for body, lines in _bodies(file):
         owner = file.parent(body)
         if not lines or not owner:
             continue

@@ -35,8 +35,11 @@ CLASSES = words(
 @dataclass
 class _Index:
     by_type: dict[str, list[Node]] = field(default_factory=lambda: defaultdict(list))
-    places: dict[int, tuple[Node, str | None, int]] = field(default_factory=dict)
-    """By a node's id: its parent, its field in the parent, and its depth."""
+    parents: dict[int, Node] = field(default_factory=dict)
+    """By a node's id."""
+    fields: dict[int, str | None] = field(default_factory=dict)
+    """By a node's id: the field that it fills in its parent. Filled in when it is asked for."""
+    height: int = -1
 
 
 class Parsed(Source):
@@ -60,22 +63,21 @@ class Parsed(Source):
     def _index(self) -> _Index:
         # Node.parent searches down from the root each time, so parents are recorded once.
         index = _Index()
-        pending = [(self.root, 0)] if self.root else []
-        while pending:
-            node, depth = pending.pop()
-            index.by_type[node.type].append(node)
-            cursor = node.walk()
-            more = cursor.goto_first_child()
-            while more:
-                if (child := cursor.node) and child.is_named:
-                    index.places[child.id] = (node, cursor.field_name, depth + 1)
-                    pending.append((child, depth + 1))
-                more = cursor.goto_next_sibling()
+        level = [self.root] if self.root else []
+        while level:
+            below = []
+            for node in level:
+                index.by_type[node.type].append(node)
+                for child in node.named_children:
+                    index.parents[child.id] = node
+                    below.append(child)
+            level = below
+            index.height += 1
         return index
 
-    @cached_property
+    @property
     def height(self) -> int:
-        return max((depth for _, _, depth in self._index.places.values()), default=0)
+        return max(self._index.height, 0)
 
     def nodes(self, types: Collection[str]) -> list[Node]:
         """The named nodes of these types, in file order."""
@@ -83,13 +85,16 @@ class Parsed(Source):
         return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
 
     def parent(self, node: Node) -> Node | None:
-        place = self._index.places.get(node.id)
-        return place[0] if place else None
+        return self._index.parents.get(node.id)
 
     def role(self, node: Node) -> tuple[str, str | None]:
         """The parent's type, and the field that the node fills in it."""
-        place = self._index.places.get(node.id)
-        return (place[0].type, place[1]) if place else ("", None)
+        parent, fields = self.parent(node), self._index.fields
+        if parent is None:
+            return "", None
+        if node.id not in fields:
+            fields.update(_fields_of(parent))
+        return parent.type, fields[node.id]
 
     def ancestors(self, node: Node) -> Iterator[Node]:
         while parent := self.parent(node):
@@ -104,6 +109,14 @@ class Parsed(Source):
 
     def line_of(self, node: Node) -> int:
         return self.line_at(node.start_byte)
+
+
+def _fields_of(parent: Node) -> Iterator[tuple[int, str | None]]:
+    cursor = parent.walk()
+    more = cursor.goto_first_child()
+    while more and cursor.node:
+        yield cursor.node.id, cursor.field_name
+        more = cursor.goto_next_sibling()
 
 
 @lru_cache(maxsize=32)

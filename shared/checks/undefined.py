@@ -43,8 +43,10 @@ def undefined_names(change: Change, files: Sequence[Parsed]) -> list[Finding]:
     elif _pyflakes(change.new) is None:
         found = [Finding(None, 1, f"pyflakes cannot read {change.path}", UNSEEN)]
     else:
-        known = {finding.key for finding in _pyflakes(change.old) or ()}
-        found = [finding for finding in _pyflakes(change.new) or () if finding.key not in known]
+        reported = _pyflakes(change.new) or ()
+        # Most files have no finding, and then the old version need not be read.
+        known = {finding.key for finding in _pyflakes(change.old) or ()} if reported else set()
+        found = [finding for finding in reported if finding.key not in known]
     return found + list(_missing_methods(change, files))
 
 

@@ -1,5 +1,6 @@
 """Questions about a place in a syntax tree. None of them recurses."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -8,6 +9,8 @@ from tree_sitter import Node
 
 from shared.code.source import Source
 from shared.languages import Language
+
+_LITERAL_MARK = re.compile(rb"[\"'`/]")
 
 
 def walk(root: Node, enter: Callable[[Node], bool] = lambda _: True) -> Iterator[Node]:
@@ -39,7 +42,14 @@ def _strings(language: Language, data: bytes) -> list[tuple[int, int]]:
         # TypeScript's keyword `string` has the type of a literal, but is not named.
         return node.type in language.strings and node.is_named
 
-    nodes = walk(language.parse(data).root_node, lambda node: not is_string(node))
+    # Every literal has one of these marks, and most of a tree has none.
+    marks = [found.start() for found in _LITERAL_MARK.finditer(data)]
+
+    def may_hold_one(node: Node) -> bool:
+        has_mark = bisect_left(marks, node.start_byte) < bisect_left(marks, node.end_byte)
+        return has_mark and not is_string(node)
+
+    nodes = walk(language.parse(data).root_node, may_hold_one)
     return [(node.start_byte, node.end_byte) for node in nodes if is_string(node)]
 
 
