@@ -6,6 +6,10 @@ from phases.collect.resolve.located import Located
 from shared.contracts.context import Cause, ContextIncident, Frame
 from shared.contracts.region import Region
 
+_PASSED_ON = {
+    *("fingerprint", "service", "exception_type", "operation"),
+    *("count", "users", "first_seen", "last_seen"),
+}
 MOST_FRAMES = 40
 INNERMOST_FRAMES = 15
 MOST_MESSAGES = 3
@@ -18,14 +22,7 @@ def describe(located: Located, regions: Sequence[Region]) -> ContextIncident:
     incident = located.incident
     messages = incident.messages or (incident.trace.chain[0].message,)
     return ContextIncident(
-        fingerprint=incident.fingerprint,
-        service=incident.service,
-        exception_type=incident.exception_type,
-        count=incident.count,
-        users=incident.users,
-        first_seen=incident.first_seen,
-        last_seen=incident.last_seen,
-        operation=incident.operation,
+        **incident.model_dump(include=_PASSED_ON),
         messages=tuple(text[:MESSAGE_CHARACTERS] for text in messages[:MOST_MESSAGES] if text),
         wrapped_by=tuple(
             Cause(type=thrown.type, message=thrown.message[:MESSAGE_CHARACTERS])
