@@ -23,11 +23,12 @@ def handle(message: Analyze, services: AnalyzeServices) -> list[Send]:
     store = services.store
     batch, round = message.batch, message.round
     report = Analyzed(batch=batch, round=round, attempt=message.attempt)
-    if store.read("fixes", analysis_key(batch, round)):
+    saved = _saved_reply(message, store)
+    # An analysis is written after its reply, so a first delivery need not look for one.
+    if saved and store.read("fixes", analysis_key(batch, round)):
         return [Send(report)]
     blob = store.read("contexts", context_key(batch, round))
     context = Context.decode(blob.data) if blob else None
-    saved = _saved_reply(message, store)
     if context is None or saved is None:
         # Even a refusal to start needs the claim: another delivery may have made the call, and
         # this one would tell collect that the attempt was free.
