@@ -14,5 +14,8 @@ if __name__ == "__main__":
 
     build_app(sys.argv[1])
     start, cpu = time.monotonic(), sum(os.times()[:4])
-    main(sys.argv[1:])
-    print(time.monotonic() - start, sum(os.times()[:4]) - cpu, peak_megabytes(), file=sys.stderr)
+    try:
+        main(sys.argv[1:])
+    finally:
+        took = time.monotonic() - start, sum(os.times()[:4]) - cpu, peak_megabytes()
+        print(*took, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Credentials, permissions, faults and the probe."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -128,6 +129,17 @@ def test_writes_are_spaced_and_reads_are_not(github, shop, monkeypatch):
     publish(repository)
     repository.overview(None)
     assert [round(wait, -3) for wait in waits if wait] == [1000] * 3
+
+
+def test_a_writes_own_time_counts_toward_the_spacing(github, shop, monkeypatch):
+    waits = []
+    clock = SimpleNamespace(
+        sleep=waits.append, monotonic=lambda: sum(waits) + 0.25 * len(github.writes)
+    )
+    monkeypatch.setattr("shared.repository.github.api.time", clock)
+    settings = GitHubSettings(api_url=github.url, seconds_between_writes=1)
+    publish(open_repository(shop.spec, settings, github.credential(write=True), write=True))
+    assert waits == [0, 0.75, 0.75, 0.75]
 
 
 def probed(github, shop, credential, *, write, base=None):
