@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 import typer
-from shared.checks.assess import assess
+from pydantic import ValidationError
 
 from cli import options
 from cli.outcomes import standing
@@ -124,21 +124,23 @@ def _context(store: Store, round: Round) -> Context | None:
 
 def _shown_round(store: Store, round: Round, context: Context | None) -> ShownRound:
     reply = store.read("fixes", reply_key(round.batch, round.round))
-    checked = round.checked
-    if checked and context:
-        # A person approves what is shown here, so it comes from the edits, not from analyze.
-        own = assess(context, checked.fix).checked
-        checked = checked.but(diff=own.diff, holds=own.holds)
     return ShownRound(
         batch=round.batch,
         round=round.round,
         model=round.model,
         usage=round.usage,
         prompt="\n\n".join(render_prompt(context)) if context else None,
-        reply=SavedReply.decode(reply.data).text if reply else None,
-        checked=checked,
+        reply=_reply_text(reply.data) if reply else None,
+        checked=round.checked,
         diagnostics=round.diagnostics,
     )
+
+
+def _reply_text(data: bytes) -> str:
+    try:
+        return SavedReply.decode(data).text
+    except ValidationError:
+        return "(damaged)"
 
 
 def _print(shown: Shown, full: bool) -> None:

@@ -1,5 +1,6 @@
 """Output for people and for scripts. Untrusted text cannot steer the terminal."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -12,12 +13,15 @@ from rich.text import Text
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff"
+    r"\U000e0000-\U000e007f]"
+)
 _DIFF_STYLES = (("+++", "bold"), ("---", "bold"), ("+", "green"), ("-", "red"), ("@@", "cyan"))
 
 
 def plain(text: str) -> str:
-    """Control and direction characters are shown as escapes, so that none can hide code."""
+    """Control, direction and blank characters are shown as escapes, so that none can hide code."""
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
@@ -30,7 +34,9 @@ def print_diff(diff: str) -> None:
 def print_json(value: object) -> None:
     sys.stdout.flush()
     options = orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE | orjson.OPT_NON_STR_KEYS
-    sys.stdout.buffer.write(orjson.dumps(value, option=options))
+    # JSON may hold most of these characters as they are, and it is read on terminals too.
+    text = orjson.dumps(value, option=options).decode()
+    sys.stdout.buffer.write(_CONTROLS.sub(lambda found: json.dumps(found[0])[1:-1], text).encode())
     sys.stdout.flush()
 
 

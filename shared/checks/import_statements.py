@@ -83,7 +83,7 @@ def offers(file: Parsed, name: str) -> bool:
 
 def _python_offers(file: Parsed, root: Node, name: str) -> bool:
     if re.search(
-        rb"import \*|def __getattr__\(name|globals\(\)|\bglobal .*\b%b\b"
+        rb"import \*|def __getattr__\(name|globals\(\)|\bglobal .{0,500}\b%b\b"
         % re.escape(name.encode()),
         file.data,
     ):

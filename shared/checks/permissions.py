@@ -8,12 +8,10 @@ from shared.checks.scope import within
 from shared.checks.verdicts import verdict
 from shared.contracts.checks import Check, Diagnostic
 from shared.contracts.context import Context
-from shared.input_limits import FIX_ADDED_BYTES, FIX_CHANGED_LINES, FIX_FILES, KB, NESTING
+from shared.input_limits import FIX_ADDED_BYTES, FIX_CHANGED_LINES, FIX_FILES, KB, TREE_DEPTH
 from shared.secrets.masks import mask_problems
 
 _PLAIN_FILE_MODES = ("100644", "100755")
-# One nested declaration is several levels of the tree.
-_TREE_DEPTH = 5 * NESTING
 
 
 def check_policy(context: Context, changes: Sequence[Change]) -> Check:
@@ -38,7 +36,7 @@ def check_masks(changes: Sequence[Change]) -> Check:
 
 
 def too_deep(change: Change) -> Diagnostic | None:
-    if change.new.height <= max(_TREE_DEPTH, change.old.height):
+    if change.new.height <= max(TREE_DEPTH, change.old.height):
         return None
     return Diagnostic(message="the code is nested too deeply", path=change.path, code="too_large")
 

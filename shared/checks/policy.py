@@ -5,7 +5,7 @@ import unicodedata
 from fnmatch import translate
 from itertools import pairwise
 
-from shared.input_limits import MB, SOURCE_FILE_BYTES
+from shared.input_limits import MB, PATH_CHARACTERS, SOURCE_FILE_BYTES
 
 
 def _names(patterns: str) -> re.Pattern[str]:
@@ -92,8 +92,6 @@ _TEST_CODE = re.compile(
     rb"|(?<![\w.])(?:describe|it|test)\(['\"`]"
 )
 
-_PATH_CHARACTERS = 1024
-
 
 def why_not_editable(path: str, source: bytes | None = None) -> str | None:
     """A phrase such as "it is a test file", or None if a fix may change the file.
@@ -125,8 +123,8 @@ def why_not_editable(path: str, source: bytes | None = None) -> str | None:
 def why_bad_path(path: str) -> str | None:
     """Why `path` does not plainly name a file inside the repository's tree."""
     parts = path.split("/")
-    if len(path) > _PATH_CHARACTERS:
-        return f"its path is longer than {_PATH_CHARACTERS} characters"
+    if len(path) > PATH_CHARACTERS:
+        return f"its path is longer than {PATH_CHARACTERS} characters"
     if any(unicodedata.category(character) in ("Cc", "Cf", "Cs") for character in path):
         return "its path holds an invisible character"
     if "\\" in path or re.match(r"[A-Za-z]:", path) or {"", ".", ".."}.intersection(parts):

@@ -12,11 +12,9 @@ from shared.code.syntax import new_syntax_errors
 from shared.contracts.context import Context
 from shared.contracts.region import Region
 from shared.contracts.reply import Edit, Fix
-from shared.input_limits import REPLY_BYTES
+from shared.input_limits import FIX_EDITS, REPLY_BYTES
 
 __all__ = ["Applied", "Refused", "Splice", "apply_fix", "overlap", "spliced"]
-
-FIX_EDITS = 100
 
 
 def apply_fix(context: Context, fix: Fix) -> Applied | Refused:

@@ -8,11 +8,9 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 
-from shared.input_limits import MB, SOURCE_FILE_BYTES
+from shared.input_limits import COMMENT_RUN_LINES, MB, SOURCE_FILE_BYTES
 from shared.languages import language_of
 
-# Python's grammar reads to the end of a run of comments once for each of its lines.
-COMMENT_RUN_LINES = 3_000
 _REST_IS_BLANK = re.compile(rb"[ \t\r\f]*+(?:\n|\Z)")
 _COMMENT_RUN = re.compile(rb"\n[ \t]*+\#[^\n]*+(?:\n\s*+\#[^\n]*+)++")
 

@@ -24,7 +24,7 @@ class Steer(Value):
     subject: str
     """An incident's ledger key or, for `replay`, a poison message's id."""
     note: str = ""
-    """The hint of a retry, or the reason for ignoring."""
+    """The hint of a retry, or the reason for ignoring. Redacted when it is stored."""
     proposal: str | None = None
     """For `approve`: which saved answer the person saw."""
 

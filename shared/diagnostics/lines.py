@@ -3,8 +3,7 @@
 import re
 
 from shared import input_limits
-
-LINE_CHARACTERS = 4000
+from shared.secrets.redact import redact_private_keys
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b]*+(?:\x07|\x1b\\))")
 _CI_PREFIX = re.compile(
@@ -13,9 +12,10 @@ _CI_PREFIX = re.compile(
 
 
 def plain_lines(output: str) -> list[str]:
-    """The end of the output, without colours, timestamps and the runner's own prefixes."""
+    """The end of the output, without colours, timestamps, runners' prefixes and private keys."""
     text = _ESCAPES.sub("", output[-input_limits.CI_LOG_BYTES :])
-    return [
-        _CI_PREFIX.sub("", line[:LINE_CHARACTERS], count=1).rstrip()
+    lines = (
+        _CI_PREFIX.sub("", line[: input_limits.LOG_LINE_CHARACTERS], count=1).rstrip()
         for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    ]
+    )
+    return redact_private_keys("\n".join(lines)).split("\n")

@@ -8,12 +8,9 @@ from typing import Literal
 import tree_sitter
 from tree_sitter import Node
 
-from shared.input_limits import NESTING
+from shared.input_limits import TREE_DEPTH
 
 LanguageName = Literal["csharp", "python", "java", "javascript", "typescript"]
-
-# One nested declaration is several levels of the tree: a statement, a call, a function, a block.
-_TREE_DEPTH = 5 * NESTING
 
 
 def text_of(node: Node | None) -> str:
@@ -56,7 +53,7 @@ class Language:
     def matches(self, source: bytes) -> list[dict[str, list[Node]]]:
         """What `patterns` finds, in the order of the patterns."""
         cursor = tree_sitter.QueryCursor((self.dialect(source) or self)._query)
-        cursor.set_max_start_depth(_TREE_DEPTH)
+        cursor.set_max_start_depth(TREE_DEPTH)
         found = cursor.matches(self.parse(source).root_node)
         return [captures for _, captures in sorted(found, key=lambda match: match[0])]
 

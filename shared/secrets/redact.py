@@ -3,7 +3,7 @@
 from shared.secrets.named import find_named
 from shared.secrets.personal import find_personal
 from shared.secrets.spans import merge, replace
-from shared.secrets.tokens import find_tokens
+from shared.secrets.tokens import find_tokens, private_key_lines
 
 _PASSES = 4
 
@@ -22,3 +22,9 @@ def redact(text: str) -> str:
             break
         text = replace(text, spans, (f"[redacted-{span.kind}]" for span in spans))
     return text
+
+
+def redact_private_keys(text: str) -> str:
+    """For a text that is about to be cut up: a key's lines show what they are only together."""
+    spans = list(private_key_lines(text))
+    return replace(text, spans, (f"[redacted-{span.kind}]" for span in spans))

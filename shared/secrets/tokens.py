@@ -67,7 +67,7 @@ def find_tokens(text: str) -> Iterator[Span]:
     yield from (Span(m.start() - 4, m.end()) for m in _ENTRA_SECRET.finditer(text))
     yield from (Span(m.start() - 86, m.end()) for m in _STORAGE_KEY.finditer(text))
     yield from _maintained_tokens(text)
-    yield from _private_key_lines(text)
+    yield from private_key_lines(text)
 
 
 def _is_random(word: str) -> bool:
@@ -108,7 +108,7 @@ def _maintained_tokens(text: str) -> Iterator[Span]:
             yield Span(match.start(), position)
 
 
-def _private_key_lines(text: str) -> Iterator[Span]:
+def private_key_lines(text: str) -> Iterator[Span]:
     """Line by line, so that the quotes, escapes and line ends between the lines stay."""
     position = 0
     while header := _KEY_HEADER.search(text, position):

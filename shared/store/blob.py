@@ -9,6 +9,7 @@ from azure.core.exceptions import HttpResponseError
 from azure.storage.blob import BlobClient, BlobServiceClient
 
 from shared.faults import ServiceFault
+from shared.input_limits import ANALYSIS_BYTES
 from shared.storage_account import error_code, storage_faults
 from shared.store.protocol import Blob, Container
 
@@ -27,7 +28,9 @@ class BlobStore:
                 if error_code(error) == "BlobNotFound":
                     return None
                 raise
-            return Blob(download.readall(), download.properties.etag)
+            # Analyze is not trusted, and must not be able to fill a reader's memory.
+            data = download.read(ANALYSIS_BYTES + 1) if container == "fixes" else download.readall()
+            return Blob(data, download.properties.etag)
 
     def write(
         self, container: Container, key: str, data: bytes, etag: str | None = None

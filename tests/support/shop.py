@@ -6,7 +6,7 @@ import traceback
 BUGGY = "return sum(prices) / len(prices)"
 MENDED = "return sum(prices) / len(prices) if prices else 0.0"
 _INCIDENT = re.compile(
-    r"^# Incident (\w+) .*?^ (\w+) [^\n\[]+\[([^\]]+)\]", re.MULTILINE | re.DOTALL
+    r"^# Incident (\w+) .*?^stack, .*?^ (\w+) [^\n\[]+\[([^\]]+)\]", re.MULTILINE | re.DOTALL
 )
 
 

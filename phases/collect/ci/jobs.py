@@ -15,7 +15,7 @@ _HOUSEKEEPING = re.compile(
     r"|codecov|coveralls|netlify|vercel|readthedocs"
 )
 _INSPECTING = re.compile(
-    r"\w*lint\w*|format\w*|fmt|style|prettier|ruff|flake|black|spell\w*|typos|markdown|docs?"
+    r"(?=\w*?lint)\w*+|format\w*|fmt|style|prettier|ruff|flake|black|spell\w*|typos|markdown|docs?"
     r"|codeql|scan\w*|security|audit|secrets?|gitleaks|snyk|review|precommit|pre"
 )
 

@@ -19,7 +19,9 @@ _TEST_NAME = re.compile(
     r"test_?\w*\.py|\w+_test\.py|\w+Tests?\.(?:cs|java)|Test[A-Z]\w*\.java"
     r"|.+[._-](?:test|spec)\.[cm]?[jt]sx?"
 )
-_SCRIPT_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|__tests__)/(?:.*/)?[^./]+\.[cm]?[jt]sx?$")
+_SCRIPT_TEST_FOLDER = re.compile(
+    r"(?>(?:.*?/)??(?:tests?|__tests__)/)(?:.*/)?[^./]++\.[cm]?[jt]sx?"
+)
 _SCRIPT_ENDING = re.compile(r"(?:[._-](?:test|spec))?\.\w+$")
 # Tests in these need a browser, a device or a deployment, or are data that other tests read.
 _NOT_UNIT = re.compile(
@@ -53,7 +55,7 @@ class NearbyTests:
         return sorted(
             path
             for path, entry in self._codebase.tree.items()
-            if (_TEST_NAME.fullmatch(name_of(path)) or _SCRIPT_TEST_FOLDER.search(path))
+            if (_TEST_NAME.fullmatch(name_of(path)) or _SCRIPT_TEST_FOLDER.fullmatch(path))
             and 0 < entry.size <= LARGEST_PATTERN_BYTES
             and not _NOT_UNIT.search(path)
         )

@@ -24,7 +24,8 @@ NEXT_SWEEP = timedelta(minutes=50)
 def backoff(fault: Fault, failures: int) -> timedelta:
     if fault.needs_person:
         return NEXT_SWEEP
-    asked = min(fault.retry_after_seconds or 0, timedelta(days=1).total_seconds())
+    # In this order, a forged report's NaN or negative number counts as zero.
+    asked = min(max(0, fault.retry_after_seconds or 0), timedelta(days=1).total_seconds())
     return max(timedelta(seconds=asked), min(timedelta(minutes=2 ** min(failures, 6)), NEXT_SWEEP))
 
 

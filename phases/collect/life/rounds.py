@@ -4,6 +4,7 @@ from datetime import timedelta
 from functools import partial
 
 from phases.collect.context.repair import narrow, repair_context
+from phases.collect.life.analyses import read_analysis
 from phases.collect.life.answers import Answer, feedback_of, read_answers
 from phases.collect.life.attempts import (
     attempt,
@@ -44,10 +45,12 @@ def conclude(work: Work, id: str, batch: Batch, target: Target) -> bool:
     blob = work.services.store.read("fixes", analysis_key(id, batch.round))
     if blob is None:
         return False
-    analysis, context = Analysis.decode(blob.data), work.context(id, batch.round)
+    context = work.context(id, batch.round)
     if context is None:
         work.change(partial(_expire, id))
-    elif analysis.stop in _NO_REPLY:
+        return True
+    analysis = read_analysis(blob.data, context, batch, same_process=work.settings.phase == "all")
+    if analysis.stop in _NO_REPLY:
         _split(work, id, batch, target, context, analysis)
     else:
         _take_answers(work, id, batch, target, context, analysis)

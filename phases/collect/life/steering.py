@@ -10,12 +10,11 @@ from phases.collect.life.work import Work
 from shared.contracts.context import Feedback
 from shared.contracts.pulls import PullStatus
 from shared.contracts.requests import Steer
+from shared.input_limits import REVIEW_COMMENT_CHARACTERS, REVIEW_COMMENTS
 from shared.ledger.records import FixRecord, IncidentRecord, State
 from shared.ledger.snapshot import Snapshot
 from shared.secrets.redact import redact
 
-COMMENTS_KEPT = 10
-COMMENT_CHARACTERS = 2000
 STILL_OPEN = "it was not retried, as its pull request is open; close that first"
 _ASKED_AGAIN = "a person asked again"
 
@@ -74,7 +73,7 @@ def steer_incident(ledger: Transaction, steer: Steer, status: PullStatus | None)
 
 def _ignore(ledger: Transaction, record: IncidentRecord, fix: FixRecord | None, why: str) -> None:
     """A fix that answers nothing else is given up. An open pull request is for people to close."""
-    reason = redact(why) or "a person chose to ignore it"
+    reason = why or "a person chose to ignore it"
     move_incident(ledger, record, Event.IGNORED, "ignored", reason)
     if fix is None or any(other.state is not State.IGNORED for other in incidents_of(ledger, fix)):
         return
@@ -112,9 +111,9 @@ def _retry(
 
 
 def _feedback(fix: FixRecord | None, status: PullStatus | None, hint: str) -> Feedback | None:
-    comments = status.comments[-COMMENTS_KEPT:] if status else ()
+    comments = status.comments[-REVIEW_COMMENTS:] if status else ()
     feedback = Feedback(
-        comments=tuple(redact(text)[:COMMENT_CHARACTERS] for text in comments), hint=redact(hint)
+        comments=tuple(redact(text)[:REVIEW_COMMENT_CHARACTERS] for text in comments), hint=hint
     )
     earlier = fix.chosen_round if fix else None
     if earlier and earlier.checked:

@@ -8,9 +8,10 @@ from phases.collect.stacks import dotnet_names, java, node, python
 from phases.collect.stacks.drafts import UNKNOWN_TYPE, Draft, finish, refuse_past_limits
 from phases.collect.stacks.functions_host import envelope_message, is_envelope
 from phases.collect.stacks.headers import opening
-from phases.collect.stacks.lines import LONGEST_FRAME, line_number
+from phases.collect.stacks.lines import line_number
 from phases.collect.stacks.scan import first_trace
 from shared.contracts.events import Runtime, StackFrame, Trace
+from shared.input_limits import FRAME_CHARACTERS
 
 Entry = Mapping[str, object]
 
@@ -85,8 +86,8 @@ def _parsed(entry: Entry, stated: Draft) -> tuple[Runtime | None, list[Draft]] |
     frames = [
         _frame(
             runtime,
-            str(item.get("method") or "")[:LONGEST_FRAME],
-            str(item.get("fileName") or "")[:LONGEST_FRAME],
+            str(item.get("method") or "")[:FRAME_CHARACTERS],
+            str(item.get("fileName") or "")[:FRAME_CHARACTERS],
             str(item.get("line"))[:20],
             str(item.get("assembly") or "") if runtime == "node" else "",
         )

@@ -7,8 +7,9 @@ from functools import lru_cache
 from phases.collect.stacks.dotnet_names import named_frame, parameter_types, split_outside_brackets
 from phases.collect.stacks.drafts import Draft, finish
 from phases.collect.stacks.headers import FRAME_WORDS, distance_to_frame, find_header, opening
-from phases.collect.stacks.lines import LONGEST_FRAME, Lines, is_gap, line_number
+from phases.collect.stacks.lines import Lines, is_gap, line_number
 from shared.contracts.events import StackFrame, Trace
+from shared.input_limits import FRAME_CHARACTERS
 
 _CALL = re.compile(r"(?P<name>[^()]++)\((?P<parameters>[^()]*+)\)(?P<rest>.*)")
 _METHOD = re.compile(r"[^\W\d][\w`]*+[.+:<\[].*|<.+|lambda_method\d*+|InvokeStub_.+")
@@ -24,7 +25,7 @@ _DEBUGGER_PREAMBLE = re.compile(r"' occurred in [^:']{1,300}+(?:: '(.*)')?")
 @lru_cache(maxsize=8192)
 def frame(line: str) -> StackFrame | None:
     word, _, text = line.strip().removesuffix("<---").partition(" ")
-    call = _CALL.fullmatch(text) if word in FRAME_WORDS and len(text) < LONGEST_FRAME else None
+    call = _CALL.fullmatch(text) if word in FRAME_WORDS and len(text) < FRAME_CHARACTERS else None
     words = split_outside_brackets(call["name"], " ") if call else []
     # Some loggers put `async` and the return type in front.
     if not call or not 0 < len(words) <= 4 or not _METHOD.fullmatch(words[-1]):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phases.collect.stacks.drafts import Draft, short_type
-from phases.collect.stacks.lines import LONGEST_FRAME, Lines, indent, is_gap, starts_log_entry
+from phases.collect.stacks.lines import Lines, indent, is_gap, starts_log_entry
+from shared.input_limits import FRAME_CHARACTERS
 
 FRAME_WORDS = (
     *("at", "bei", "à", "en", "in", "em", "bij", "vid", "ved", "kohteessa", "w", "v", "в"),
@@ -49,7 +50,7 @@ def find_header(lead: Sequence[str], *, dotted: bool) -> Header | None:
 
 def _candidates(line: str, dotted: bool) -> list[tuple[int, re.Match[str]]]:
     scored = []
-    for found in _NAMED.finditer(line[:LONGEST_FRAME]):
+    for found in _NAMED.finditer(line[:FRAME_CHARACTERS]):
         name = found["type"]
         short = short_type(name)
         if name in _LABELS or not short[:1].isupper() or short.isupper():

@@ -7,8 +7,9 @@ from functools import lru_cache
 from phases.collect.stacks.drafts import finish
 from phases.collect.stacks.headers import distance_to_frame, opening, outermost
 from phases.collect.stacks.libraries import is_library
-from phases.collect.stacks.lines import LONGEST_FRAME, Lines, indent, is_gap, line_number
+from phases.collect.stacks.lines import Lines, indent, is_gap, line_number
 from shared.contracts.events import StackFrame, Trace
+from shared.input_limits import FRAME_CHARACTERS
 
 _FRAME = re.compile(r"\s*+at (?P<name>[^\s(]++)\((?P<place>[^()]*+)\)(?: ?~?\[.*)?\s*+")
 _PLACE = re.compile(
@@ -22,7 +23,7 @@ _MESSAGE_LINES = 50
 
 @lru_cache(maxsize=8192)
 def frame(line: str) -> StackFrame | None:
-    found = _FRAME.fullmatch(line) if len(line) < LONGEST_FRAME else None
+    found = _FRAME.fullmatch(line) if len(line) < FRAME_CHARACTERS else None
     if not found or not _PLACE.fullmatch(found["place"]):
         return None
     file, _, number = found["place"].partition(":")

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from shared import input_limits
 from shared.faults import BadInput
 
-LONGEST_FRAME = 4000
 LONGEST_PREFIX = 300
 
 _LOG_ENTRY = re.compile(

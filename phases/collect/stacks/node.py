@@ -7,8 +7,9 @@ from functools import lru_cache
 from phases.collect.stacks.drafts import Draft, finish
 from phases.collect.stacks.headers import distance_to_frame, opening, outermost
 from phases.collect.stacks.libraries import is_library
-from phases.collect.stacks.lines import LONGEST_FRAME, Lines, indent, is_gap, line_number
+from phases.collect.stacks.lines import Lines, indent, is_gap, line_number
 from shared.contracts.events import StackFrame, Trace
+from shared.input_limits import FRAME_CHARACTERS
 
 _NO_FILE = re.compile(r"<anonymous>|native|unknown location|index \d++")
 _SCRIPT = re.compile(r"^node:|\.[cm]?[jt]sx?\b|[/\\][^/\\\d][^/\\]*+$|<anonymous>$|^\[\w++\]")
@@ -21,7 +22,7 @@ _PROPERTY_LINES = 500
 @lru_cache(maxsize=8192)
 def frame(line: str) -> StackFrame | None:
     text = line.strip().removesuffix(",").removesuffix(" {")
-    if not text.startswith("at ") or len(text) > LONGEST_FRAME:
+    if not text.startswith("at ") or len(text) > FRAME_CHARACTERS:
         return None
     name, place = "", text[3:].removeprefix("async ")
     if place.endswith(")") and " (" in place:

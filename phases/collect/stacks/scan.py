@@ -8,8 +8,9 @@ from phases.collect.stacks import dotnet, java, node, python
 from phases.collect.stacks.drafts import UNKNOWN_TYPE
 from phases.collect.stacks.functions_host import unwrap
 from phases.collect.stacks.headers import FRAME_WORDS, names_exception
-from phases.collect.stacks.lines import LONGEST_FRAME, LONGEST_PREFIX, Lines, refuse_long_trace
+from phases.collect.stacks.lines import LONGEST_PREFIX, Lines, refuse_long_trace
 from shared.contracts.events import Trace
+from shared.input_limits import FRAME_CHARACTERS
 
 Reader = Callable[[Sequence[str], Lines], Trace]
 
@@ -80,7 +81,7 @@ def _trace_start(line: str, lines: Lines) -> tuple[Reader, str] | None:
         margin = "|" if opening == python.GROUP else ""
         return python.read, prefix.rstrip().removesuffix(margin) if found else ""
     start = _FRAME_START.search(line, 0, LONGEST_PREFIX)
-    if start is None or len(line) > LONGEST_FRAME:
+    if start is None or len(line) > FRAME_CHARACTERS:
         return None
     prefix, text = line[: start.start(1)], line[start.start(1) :]
     if names_exception(prefix) and not (lines.peek(1) or "").startswith(prefix[:-1]):

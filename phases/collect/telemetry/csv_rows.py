@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from phases.collect.telemetry.rows import ROW_CHARACTERS, PlacedRow, column_of
+from phases.collect.telemetry.rows import PlacedRow, column_of
 from shared.faults import BadInput
+from shared.input_limits import ROW_CHARACTERS
 
 _TITLE_LINES = 30
 _LONGEST_HEADER = 20_000

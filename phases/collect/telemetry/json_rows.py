@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TextIO
 
-from phases.collect.telemetry.rows import ROW_CHARACTERS, TOO_DEEP, PlacedRow
+from phases.collect.telemetry.rows import TOO_DEEP, PlacedRow
 from shared import input_limits
 from shared.faults import BadInput
+from shared.input_limits import ROW_CHARACTERS
 
 _CHUNK = 256 * input_limits.KB
 _NOT_SPACE = re.compile(r"\S")

@@ -21,7 +21,6 @@ Row = Mapping[str, object]
 PlacedRow = tuple[str, Mapping[str, object]]
 """Where a row stands in its file, and the row under the file's own headings."""
 
-ROW_CHARACTERS = 4 * input_limits.TRACE_CHARACTERS
 TOO_DEEP = f"JSON is nested more than {input_limits.NESTING} levels deep"
 
 # Spellings without case or punctuation, the preferred one first.

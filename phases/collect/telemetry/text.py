@@ -7,9 +7,9 @@ from typing import BinaryIO, TextIO
 
 from charset_normalizer import from_bytes
 
-from phases.collect.telemetry.rows import ROW_CHARACTERS
 from shared import input_limits
 from shared.faults import BadInput
+from shared.input_limits import ROW_CHARACTERS
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 """The first that fits is taken: a trace is so unlike prose that the library's ranking misleads."""

@@ -6,9 +6,10 @@ import pytest
 
 from shared.contracts.checks import Diagnostic
 from shared.diagnostics.junit import read_junit
-from shared.diagnostics.lines import LINE_CHARACTERS, plain_lines
+from shared.diagnostics.lines import plain_lines
 from shared.diagnostics.paths import RepositoryPaths
 from shared.diagnostics.read import MOST_DIAGNOSTICS, not_in, presentable, read_diagnostics
+from shared.input_limits import LOG_LINE_CHARACTERS
 
 JAVA = "src/main/java/com/shop/Cart.java"
 FILES = ["src/cart.py", "src/cart.js", "src/cart.ts", "src/Cart.cs", "test/cart.test.js", JAVA]
@@ -107,7 +108,7 @@ def test_what_leaves_is_redacted_and_short():
 @pytest.mark.parametrize("piece", [" ", "_", "_ ", "(1", "a:", "\x1b[", "at ", " [", ".py", "a > "])
 @pytest.mark.parametrize("start", ["", "FAILED ", "_ ", "  Failed "])
 def test_long_repetitive_lines_are_read(start, piece):
-    line = start + piece * (LINE_CHARACTERS // len(piece))
+    line = start + piece * (LOG_LINE_CHARACTERS // len(piece))
     found = read("\n".join(["not ok 1 - slow", *[line] * 20, "src/cart.ts(1,1): error TS1: x"]))
     assert found[0].code == "TS1"
 
