@@ -1,15 +1,14 @@
 """`tracemend regions`: list, extract and replace a file's regions, and inject or strip markers."""
 
-import os
-import shutil
 import sys
-import tempfile
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cli.named_files import NamedFiles, read_named
 from cli.terminal import err, out, plain, print_json
 from shared.code import markers
 from shared.code.apply import Refused, apply_fix
@@ -46,41 +45,34 @@ def regions(
         raise BadInput("Give only one of --extract, --replace, --inject and --strip.")
     if (replace is None) != (new_text is None):
         raise BadInput("--replace and --with go together.")
-    source = _read(file)
-    path = _repository_path(file)
+    named = read_named([file])
+    [(path, source)] = named.contents.items()
+    if source is None:
+        raise BadInput(f"Cannot read {file}: there is no such file.")
     if extract is not None:
         _print_region(_one(path, source, extract), as_json)
         return
     if replace is not None and new_text is not None:
-        source = _save(file, source, _replaced(path, source, replace, new_text))
+        source = _save(named, path, _replaced(path, source, replace, _read_text(new_text)))
     elif inject or strip:
-        source = _save(file, source, _injected(path, source) if inject else markers.strip(source))
+        source = _save(named, path, _injected(path, source) if inject else markers.strip(source))
     elif not as_json:
         _print_outline(path, find_regions(path, source))
     if as_json:
         print_json([region.model_dump(mode="json") for region in find_regions(path, source)])
 
 
-def _read(file: Path) -> bytes:
+def _read_text(file: Path) -> str:
     try:
-        with file.open("rb") as stream:
-            return _checked(str(file), stream.read(SOURCE_FILE_BYTES + 1))
+        with nullcontext(sys.stdin.buffer) if str(file) == "-" else file.open("rb") as stream:
+            data = stream.read(SOURCE_FILE_BYTES + 1)
+        if cause := why_unreadable(data):
+            raise BadInput(f"Cannot read the new text: {cause}.")
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise BadInput(f"Cannot read {file}: {error.strerror}.") from None
-
-
-def _checked(name: str, data: bytes) -> bytes:
-    if cause := why_unreadable(data):
-        raise BadInput(f"Cannot read {name}: {cause}.")
-    return data
-
-
-def _repository_path(file: Path) -> str:
-    """Ids depend on the path, so it is the one that the other commands use."""
-    file = file.resolve()
-    roots = [*(folder for folder in file.parents if (folder / ".git").exists()), Path.cwd()]
-    inside = file.is_relative_to(roots[0])
-    return file.relative_to(roots[0]).as_posix() if inside else file.name
+    except UnicodeDecodeError:
+        raise BadInput("The new text is not UTF-8.") from None
 
 
 def _one(path: str, source: bytes, wanted: str) -> Region:
@@ -93,21 +85,15 @@ def _one(path: str, source: bytes, wanted: str) -> Region:
     return found[0]
 
 
-def _replaced(path: str, source: bytes, wanted: str, new_text: Path) -> bytes:
+def _replaced(path: str, source: bytes, wanted: str, text: str) -> bytes:
     region = _one(path, source, wanted)
-    if str(new_text) == "-":
-        data = _checked("standard input", sys.stdin.buffer.read(SOURCE_FILE_BYTES + 1))
-    else:
-        data = _read(new_text)
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadInput("The new text is not UTF-8.") from None
     context = Context(commit="", regions=(region,), files={path: SourceFile(content=source)})
     edit = Edit(region=region.id, replacement=text)
     result = apply_fix(context, Fix(title="", confidence="high", edits=(edit,)))
     if isinstance(result, Refused):
         raise BadInput(f"Nothing was written. {result.reason}.")
+    for note in result.notes:
+        err.print(plain(f"Note: {note}"), style="yellow")
     return result.files.get(path, source)
 
 
@@ -123,21 +109,12 @@ def _injected(path: str, source: bytes) -> bytes:
     return marked
 
 
-def _save(file: Path, before: bytes, after: bytes) -> bytes:
-    """By a rename, so that a full disk cannot leave half a file."""
-    if after != before:
-        target = file.resolve()
-        if not os.access(target, os.W_OK):
-            raise BadInput(f"Cannot write {file}: it is read-only.")
-        try:
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder, target.name)
-                draft.write_bytes(after)
-                shutil.copymode(target, draft)
-                draft.replace(target)
-        except OSError as error:
-            raise BadInput(f"Cannot write {file}: {error.strerror}.") from None
-    err.print(plain(f"{file} was {'changed' if after != before else 'left as it was'}."))
+def _save(named: NamedFiles, path: str, after: bytes) -> bytes:
+    changes = after != named.contents[path]
+    if changes:
+        named.require_writable()
+        named.write({path: after})
+    err.print(plain(f"{path} was {'changed' if changes else 'left as it was'}."))
     return after
 
 

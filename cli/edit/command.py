@@ -9,11 +9,11 @@ import typer
 
 from cli import options
 from cli.builds.verifier import local_verifier
-from cli.edit.files import NamedFiles, read_named
 from cli.edit.opening import first_offer
 from cli.edit.project import Project
 from cli.edit.result import Outcome, describe, print_result
 from cli.edit.rounds import Attempts, Rules, attempt, why_held
+from cli.named_files import NamedFiles, read_named
 from cli.terminal import print_json, progress
 from phases.analyze.model.files import ReplyFiles
 from phases.analyze.model.protocol import Model

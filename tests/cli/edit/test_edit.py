@@ -7,8 +7,8 @@ import orjson
 import pytest
 
 from cli.edit.choose import by_task, every_region
-from cli.edit.files import read_named
 from cli.main import main
+from cli.named_files import read_named
 from cli.regions import regions as list_regions
 from shared.faults import BadInput
 from tests.standins.messages import MessagesApi

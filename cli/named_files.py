@@ -61,7 +61,7 @@ class NamedFiles:
 
 def read_named(files: Sequence[Path]) -> NamedFiles:
     real = list(dict.fromkeys(file.resolve() for file in files))
-    roots = {root_of(file) for file in real}
+    roots = {_root_of(file) for file in real}
     if len(roots) > 1:
         places = " and ".join(sorted(map(str, roots)))
         raise BadInput(f"the files must belong to one project, but they lie in {places}")
@@ -69,11 +69,11 @@ def read_named(files: Sequence[Path]) -> NamedFiles:
     contents = {file.relative_to(root).as_posix(): _read(file) for file in real}
     for path, content in contents.items():
         if reason := why_bad_path(path) or why_unreadable(content or b""):
-            raise BadInput(f"{path} cannot be edited: {reason}")
+            raise BadInput(f"{path} cannot be used: {reason}")
     return NamedFiles(root, contents)
 
 
-def root_of(file: Path) -> Path:
+def _root_of(file: Path) -> Path:
     """Where a resolved file's path counts from. Regions' ids depend on it."""
     top = working_root(file.parent)
     if (top / ".git").exists() or not file.is_relative_to(Path.cwd()):
