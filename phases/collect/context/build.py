@@ -8,10 +8,12 @@ from phases.collect.context.describing import describe
 from phases.collect.context.files import importable_paths, whole_files
 from phases.collect.context.packing import merge, pack
 from phases.collect.context.regression import NearbyTests, slot_for
+from phases.collect.context.sharers import small_service
 from phases.collect.context.survey import Survey
 from phases.collect.context.trace_picks import failing_pick, trace_picks
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.located import Located
+from phases.collect.resolve.paths import suffix_of
 from shared.contracts.context import Context, RegressionSlot
 from shared.contracts.region import Region
 from shared.faults import ServiceFault
@@ -72,13 +74,19 @@ def _pack_each(
 
 def _survey(codebase: Codebase, located: Sequence[Located], tests: list[str]) -> list[Survey]:
     surveys = [Survey(codebase, one) for one in located]
-    codebase.fetch([*tests, *(path for survey in surveys for path in survey.files_wanted())])
+    suffixes = [suffix_of(one.site.path) for one in located]
+    services = {suffix: small_service(codebase, suffix) for suffix in dict.fromkeys(suffixes)}
+    everything = [path for paths in services.values() for path in paths]
+    codebase.fetch(
+        [*tests, *everything, *(path for survey in surveys for path in survey.files_wanted())]
+    )
     for survey in surveys:
         survey.look_up()
         survey.go_deeper()
     codebase.fetch(path for survey in surveys for path in survey.files_wanted())
-    for survey in surveys:
+    for survey, suffix in zip(surveys, suffixes, strict=True):
         survey.look_up()
+        survey.look_for_sharers(services[suffix])
     return surveys
 
 

@@ -9,7 +9,7 @@ from phases.collect.resolve.source import Source, short_name
 from shared.code.regions import DECLARATIONS, innermost
 from shared.contracts.region import Region
 
-_WORD = re.compile(r"[\w$#]+")
+WORD = re.compile(r"[\w$#]+")
 _ASSIGNMENT = re.compile(
     r"\s*+(?P<holder>(?:[\w$]++\.)*+)(?P<name>[\w$#]++)(?:\[[^=]{0,80}\]|: [^=]{1,80})?"
     r" *+[-+|&?]{0,2}=(?![=>])"
@@ -84,7 +84,7 @@ def _touching(
         lines = [
             n
             for n, text in enumerate(source.lines, 1)
-            if name in text and name in _WORD.findall(text)
+            if name in text and name in WORD.findall(text)
         ]
         users = _functions_at(source, name, lines, user)
         for function in [f for f in users if f not in writers][:MOST_ALIKE]:

@@ -1,7 +1,7 @@
 """Gathers what is worth showing for one incident, from the files that have been read so far."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from phases.collect.context.definitions import FAINTEST, PASSAGE_CHARACTERS, definitions_in
@@ -15,6 +15,7 @@ from phases.collect.context.leads import (
 )
 from phases.collect.context.modules import files_defining, files_named, imports_of
 from phases.collect.context.picks import Pick
+from phases.collect.context.sharers import sharer_picks
 from phases.collect.context.trace_picks import weighted_spots
 from phases.collect.resolve.clues import message_words
 from phases.collect.resolve.codebase import Codebase
@@ -23,6 +24,7 @@ from phases.collect.resolve.source import Source, short_name
 from shared.contracts.region import Region
 
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
+_KEY = re.compile(r"""["'](\w{2,40})["']""")
 FOLLOWED_FRAMES = 5
 FOLLOWED_DEFINITIONS = 4
 FILES_PER_READ = 6
@@ -54,6 +56,7 @@ class Survey:
         self._trails: list[_Trail] = []
         self._followed: set[tuple[str, str]] = set()
         self._dereferenced = Leads()
+        self._state: dict[str, float] = {}
         self.picks: list[Pick] = []
         failing = located.failing
         rejects = only_rejects(failing.source, failing.region, failing.lines)
@@ -63,6 +66,7 @@ class Survey:
             leads = leads_of(spot.source, spot.region, spot.lines, weight)
             if spot is failing:
                 self._dereferenced.members = leads.members
+                self._state = _state_read(spot.source, spot.region, leads)
             self.picks += _passages(spot.source, spot.region, leads)
             self._follow(spot.source, spot.region, leads)
         # Anyone can write a message, so its words lead to no other file.
@@ -93,6 +97,11 @@ class Survey:
             for name in _TYPE_NAME.findall(_heading(pick.region)):
                 paths = files_defining(self._codebase, pick.source, name)
                 self._trails += [_Trail(path, pick.weight, self._dereferenced) for path in paths]
+
+    def look_for_sharers(self, paths: Sequence[str]) -> None:
+        """Among files that have been read, for code that uses what the failing line does."""
+        sources = [source for source in map(self._codebase.source, paths) if source]
+        self.picks += sharer_picks(sources, self._located.failing.region, self._state)
 
     def _follow(self, source: Source, region: Region, leads: Leads) -> None:
         self._followed.add((source.path, region.id))
@@ -136,6 +145,17 @@ class Survey:
             for name in sorted(names.keys() & imports_of(source).keys()):
                 paths = files_defining(self._codebase, source, name)
                 self._trails += [_Trail(path, names[name], trail.leads) for path in paths]
+
+
+def _state_read(source: Source, region: Region, leads: Leads) -> dict[str, float]:
+    """The fields, types and quoted keys behind the failing line, and who else uses those."""
+    names = {n: w for n, w in (leads.variables | leads.members).items() if n not in leads.calls}
+    for line, weight in leads.lines.items():
+        names |= dict.fromkeys(_KEY.findall(source.line(line)), weight)
+    for other in source.functions:
+        if other.parent == region.parent and any(name in other.text for name in leads.variables):
+            names.setdefault(short_name(other), STEP)
+    return {name: weight for name, weight in names.items() if weight >= WORTH_A_READ}
 
 
 def _passages(source: Source, region: Region, leads: Leads) -> Iterator[Pick]:

@@ -10,7 +10,7 @@ from phases.collect.context.modules import (
     is_worth_reading,
 )
 from phases.collect.resolve.codebase import Codebase
-from phases.collect.resolve.paths import folder_of, stem_of
+from phases.collect.resolve.paths import nearness, stem_of
 from phases.collect.resolve.source import Source, short_name
 from shared.code.regions import DECLARATIONS
 from shared.contracts.region import Region
@@ -19,6 +19,8 @@ _WORD = re.compile(r"[A-Za-z_$#][\w$]*")
 _TYPE_NAME = re.compile(r"\b[A-Z]\w+")
 NAME_CHARACTERS = 200
 MOST_SEARCHED_FILES = 60
+MOST_FILES_AROUND = 200
+MOST_BYTES_AROUND = 2_000_000
 MOST_OVERLOADS = 3
 
 Definition = tuple[Source, Region]
@@ -27,7 +29,7 @@ Definition = tuple[Source, Region]
 def find_definitions(
     codebase: Codebase, names: Sequence[str], shown: Sequence[Source]
 ) -> dict[str, list[Definition]]:
-    """First where the names lead, then in what `shown` uses and lies beside: two `read`s."""
+    """First where the names lead, then in the files around `shown`: two `read`s."""
     likely = {name: _likely_files(codebase, name, shown) for name in names}
     codebase.fetch(path for paths in likely.values() for path in paths)
     found = {name: _search(codebase, name, likely[name]) for name in names}
@@ -50,16 +52,21 @@ def _likely_files(codebase: Codebase, name: str, shown: Sequence[Source]) -> lis
 
 
 def _files_around(codebase: Codebase, shown: Sequence[Source]) -> list[str]:
+    """What `shown` uses, then the other files of its language by nearness, within a budget."""
     used: list[str] = []
-    beside: list[str] = []
     for source in shown:
         names = dict.fromkeys(imports_of(source) or _TYPE_NAME.findall(source.text))
         used += [path for name in names for path in files_defining(codebase, source, name)]
-        folder = codebase.in_folder(folder_of(source.path))
-        beside += [path for path in folder if is_same_family(path, source.path)]
-    paths = list(dict.fromkeys([*used[: MOST_SEARCHED_FILES // 2], *beside, *used]))
-    paths = [path for path in paths[: 2 * MOST_SEARCHED_FILES] if is_worth_reading(codebase, path)]
-    return paths[:MOST_SEARCHED_FILES]
+    others = [p for p in codebase.tree if shown and is_same_family(p, shown[0].path)]
+    others.sort(key=lambda p: (not codebase.is_targeted(p), -nearness(p, shown[0].path), len(p)))
+    paths, size = [], 0
+    for path in dict.fromkeys([*used[:MOST_SEARCHED_FILES], *others]):
+        if is_worth_reading(codebase, path):
+            paths.append(path)
+            size += codebase.tree[path].size
+        if len(paths) == MOST_FILES_AROUND or size > MOST_BYTES_AROUND:
+            break
+    return paths
 
 
 def _search(codebase: Codebase, name: str, paths: Sequence[str]) -> list[Definition]:

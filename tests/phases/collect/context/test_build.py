@@ -98,6 +98,18 @@ def test_where_a_callback_is_handed_over(tmp_path):
     assert "start" in names(build(tmp_path, {"shop/cart.py": code}, trace))
 
 
+@pytest.mark.parametrize(("more_files", "found"), [(0, True), (50, False)])
+def test_a_small_service_is_searched_for_the_writer_of_a_key(tmp_path, more_files, found):
+    files = {
+        "shop/cart.py": "def total(row):\n    return row['price'] + 1\n",
+        "jobs/load.py": "def load():\n    return {'price': None}\n\n\ndef idle():\n    pass\n",
+        **{f"more/m{n}.py": "" for n in range(more_files)},
+    }
+    context = build(tmp_path, files, trace_of(("/app/shop/cart.py", 2, "total")))
+    assert ("load" in names(context)) == found
+    assert "idle" not in names(context)
+
+
 def test_a_message_cannot_summon_other_files(tmp_path):
     files = FILES | {"shop/login.py": "def login(user):\n    return check(user)\n"}
     trace = trace_of(("/app/shop/cart.py", 14, "total"), error="KeyError: 'login'")
@@ -106,7 +118,7 @@ def test_a_message_cannot_summon_other_files(tmp_path):
 
 def test_a_file_without_imports_has_a_place_for_them(tmp_path):
     context = build(tmp_path, FILES, trace_of(("/app/shop/tax.py", 2, "rate")))
-    (imports,) = [r for r in context.regions if r.kind == "imports"]
+    (imports,) = [r for r in context.regions if (r.kind, r.path) == ("imports", "shop/tax.py")]
     applied = apply_fix(context, fix_of((imports, None, "import math")))
     assert applied.files["shop/tax.py"].startswith(b"import math\n")
 
@@ -214,7 +226,10 @@ def test_a_failing_blame_costs_only_the_suspect(tmp_path):
 
 def test_ten_incidents_of_a_deployed_version_share_their_requests(tmp_path):
     carts = {f"shop/cart{n}.py": FILES["shop/cart.py"] for n in range(10)}
-    make_repository(tmp_path, FILES | carts | {"tests/test_cart.py": "def test_a():\n    pass\n"})
+    many = {f"more/m{n}.py": "" for n in range(50)}
+    make_repository(
+        tmp_path, FILES | carts | many | {"tests/test_cart.py": "def test_a():\n    pass\n"}
+    )
     git(tmp_path, "tag", "v3")
     commit(tmp_path, {path: f"\n\n\n{text}" for path, text in carts.items()})
     codebase = codebase_of(tmp_path)

@@ -19,6 +19,7 @@ FILES = {
     "shop/helpers.py": "import re\ndef slug(text):\n    return text\ndef find():\n    pass\n",
     "shop/huge.py": HUGE,
     "billing/price_list.py": "class PriceList:\n    size = 1\n",
+    "jobs/night/run.py": "def far_away():\n    pass\n",
     "private/keys.py": "def keys():\n    return 1\n",
     "tests/test_cart.py": "def test_total():\n    assert total([])\n",
 }
@@ -86,6 +87,7 @@ def test_diagnostics_in_other_files(folder, context):
         ("billing.price_list.PriceList", "class PriceList"),
         ("PriceList", "class PriceList"),
         ("huge", "value_0 ="),
+        ("far_away", "def far_away"),
     ],
 )
 def test_a_wanted_definition_is_added(folder, context, name, text):
