@@ -1,5 +1,6 @@
 """The policy: what may be written, worked out again from collect's context and the true files."""
 
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -26,6 +27,7 @@ TEST_WITHHELD = (
     "The model's regression test was left out: it repeats data from an exception message, and "
     "this repository is public."
 )
+_TREE_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -102,9 +104,14 @@ def is_on(
     return changed == files.keys() and repository.read(list(wanted)) == wanted
 
 
-# The fixes of a batch come one after another and share a commit, whose tree can be very large.
-@lru_cache(maxsize=1)
 def _base_tree(read: Callable[[str], Tree], commit: str) -> Tree:
+    """The fixes of a batch come at once and share a commit, whose tree can be very large."""
+    with _TREE_LOCK:
+        return _last_tree(read, commit)
+
+
+@lru_cache(maxsize=1)
+def _last_tree(read: Callable[[str], Tree], commit: str) -> Tree:
     return read(commit)
 
 

@@ -92,6 +92,7 @@ class Schedule:
             "phases.collect.life.triage.suppress_bugs": nullcontext,
             "shared.ledger.snapshot.ThreadPoolExecutor": InOrder,
             "phases.collect.life.transaction.ThreadPoolExecutor": InOrder,
+            "phases.publish.change._TREE_LOCK": nullcontext(),
             # Small enough, in some schedules, for records to be moved to their pages.
             "phases.collect.life.transaction.RECENT_BYTES": self.random.choice([8_000, 10**6]),
         }
