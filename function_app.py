@@ -4,6 +4,7 @@ A phase is imported when it is first called, so that an app loads only its own S
 depends on neither the network nor the settings.
 """
 
+import gc
 import json
 import logging
 import os
@@ -26,6 +27,9 @@ HOURLY = "0 0 * * * *"
 
 # Azure's SDKs log every request.
 logging.getLogger("azure").setLevel(logging.WARNING)
+# Syntax trees are many small objects. By default they would set off several full collections in
+# each batch, and each of those visits everything that the SDKs have imported.
+gc.set_threshold(50_000)
 
 
 def build_app(chosen: str, runtime: Runtime) -> func.FunctionApp:
