@@ -9,7 +9,7 @@ from shared.code.regions import file_region
 from shared.contracts.context import Context
 from tests.bench.speed.figures import Figure, at_most
 from tests.bench.speed.host import SLOWEST_POLL
-from tests.bench.speed.rig import open_rig
+from tests.bench.speed.rig import covered, open_rig
 from tests.bench.speed.service import BUGS, service_files
 from tests.support.pump import no_credential
 
@@ -40,7 +40,7 @@ def measure_queues():
         own = _own_seconds(at_once, 0)
         yield Figure("Own time with the spacing off, all 40 writes counted", f"{own:.2f} s")
         rig.host.poll_seconds = SLOWEST_POLL
-        added = _last_pull(_whole(rig, "polled")) - _last_pull(at_once)
+        added = _idle_until_last_pull(_whole(rig, "polled"))
         yield at_most("Added by the slowest polling", added, POLLING_SECONDS, "{:.1f} s")
         rig.host.poll_seconds = 0
         rig.alert("quiet")
@@ -78,8 +78,11 @@ def _seconds_of(exchanges):
     return sum(exchange.end - exchange.start for exchange in exchanges)
 
 
-def _last_pull(run):
-    return max(e.end for e in run.of("github") if e.request.endswith("/pulls")) - run.start
+def _idle_until_last_pull(run):
+    """The time in which a message waited and no app was at work on the batch."""
+    last = max(e.end for e in run.of("github") if e.request.endswith("/pulls"))
+    busy = [(one.start, min(one.end, last)) for one in run.invocations]
+    return last - run.start - covered(busy)
 
 
 def _writes(run):

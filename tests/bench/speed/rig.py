@@ -33,6 +33,15 @@ from tests.support.world import shop_target
 VERSION = "v1.4.0"
 
 
+def covered(spans):
+    """The time that lies in at least one of these (start, end) pairs."""
+    total = reached = 0
+    for since, until in sorted(spans):
+        total += max(until - max(since, reached), 0)
+        reached = max(reached, until)
+    return total
+
+
 @dataclass(frozen=True)
 class Run:
     start: float
@@ -55,11 +64,7 @@ class Run:
             (one.start for one in self.invocations if one.queue == "publish"), default=math.inf
         )
         counted = (e for e in self.exchanges if e.end <= alone_until and e.service != "model")
-        total = reached = 0
-        for since, until in sorted((e.end - e.overrun, e.end) for e in counted):
-            total += max(until - max(since, reached), 0)
-            reached = max(reached, until)
-        return total
+        return covered((e.end - e.overrun, e.end) for e in counted)
 
     def of(self, service):
         return [exchange for exchange in self.exchanges if exchange.service == service]
