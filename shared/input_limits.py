@@ -30,6 +30,8 @@ FIX_EDITS = 100
 FIX_CHANGED_LINES = 400
 FIX_ADDED_BYTES = 64 * KB
 FIX_FILES = 10
+FIX_ADDED_BRACKETS = 3_000
+"""The parsers' time and memory grow with the square of the brackets that are left open."""
 
 CI_LOG_BYTES = 4 * MB
 """The end of a longer log is read."""

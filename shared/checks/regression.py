@@ -5,7 +5,7 @@ from shared.checks.holds import find_holds
 from shared.checks.parsed import parsed
 from shared.checks.permissions import check_masks, too_deep
 from shared.checks.policy import why_bad_path
-from shared.code.apply import Splice
+from shared.code.apply import Splice, why_too_large
 from shared.code.syntax import new_syntax_errors
 from shared.contracts.context import Context
 from shared.contracts.reply import Fix
@@ -23,6 +23,8 @@ def regression_test(context: Context, fix: Fix, content: str) -> Change | str:
         return f"{slot.path} exists already"
     if len(content) > FIX_ADDED_BYTES or content.count("\n") > FIX_CHANGED_LINES:
         return "it is too large"
+    if reason := why_too_large(content):
+        return f"it {reason}"
     data = _as_file(content, like=slot.pattern)
     splice = Splice(path=slot.path, region="", start_byte=0, end_byte=0, replacement=data)
     change = Change(parsed(slot.path, b""), parsed(slot.path, data), (splice,))

@@ -12,9 +12,9 @@ from shared.code.syntax import new_syntax_errors
 from shared.contracts.context import Context
 from shared.contracts.region import Region
 from shared.contracts.reply import Edit, Fix
-from shared.input_limits import FIX_EDITS, REPLY_BYTES
+from shared.input_limits import FIX_ADDED_BRACKETS, FIX_ADDED_BYTES, FIX_EDITS, KB, REPLY_BYTES
 
-__all__ = ["Applied", "Refused", "Splice", "apply_fix", "overlap", "spliced"]
+__all__ = ["Applied", "Refused", "Splice", "apply_fix", "overlap", "spliced", "why_too_large"]
 
 
 def apply_fix(context: Context, fix: Fix) -> Applied | Refused:
@@ -62,7 +62,21 @@ def _steps(context: Context, fix: Fix) -> dict[Region, list[Edit]] | Refused:
             reason = f"{region.name} [{region.id}] was shown for reference and cannot be edited"
             return Refused("not_editable", reason, region.path, region.first_line)
         steps.setdefault(region, []).append(edit)
+    shown = "".join(region.text for region in steps)
+    written = "".join(edit.replacement for edit in fix.edits)
+    if context.task is None and (reason := why_too_large(written, beyond=shown)):
+        return Refused("too_large", f"the fix {reason}")
     return steps
+
+
+def why_too_large(written: str, *, beyond: str = "") -> str | None:
+    """Told without parsing, since text that is made to be slow could hold up a parser."""
+    # With room to spare: the policy measures the bytes exactly, once the edits are placed.
+    if len(written) - len(beyond) > 2 * FIX_ADDED_BYTES:
+        return f"adds more than {FIX_ADDED_BYTES // KB} KB"
+    if sum(written.count(one) - beyond.count(one) for one in "([{<") > FIX_ADDED_BRACKETS:
+        return f"adds more than {FIX_ADDED_BRACKETS:,} opening brackets"
+    return None
 
 
 def _content(context: Context, region: Region) -> bytes:

@@ -104,6 +104,8 @@ def test_forged_verdicts_and_reports_carry_no_authority():
             world.throw(bug)
         forger = Forger(world)
         reserved = world.ledger.agenda.batches[forger.batch].worst_case_usd
+        fault = {"cause": "forged", "retry_after_seconds": float("nan")}
+        forger.report(fault=fault, maybe_charged=True)
         forger.write(
             analysis(
                 forger.passed("honest"),

@@ -12,7 +12,8 @@ from shared.store.sqlite import SqliteStore
 store, added = SqliteStore(sys.argv[1]), 0
 while added < 20:
     blob = store.read("ledger", "n")
-    added += store.write("ledger", "n", (blob.data if blob else b"") + b"x", blob and blob.etag)
+    etag = store.write("ledger", "n", (blob.data if blob else b"") + b"x", blob and blob.etag)
+    added += etag is not None
 """
 
 
