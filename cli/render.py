@@ -71,7 +71,8 @@ def print_fix(checked: CheckedFix) -> None:
     for check in checked.checks:
         if check.result != "passed":
             field(check.result.replace("_", " "), f"{check.name}: {check.detail}")
+    details = {check.detail for check in checked.checks}
     for note in checked.notes:
-        field("note", note)
+        field("note", "" if note in details else note)
     if checked.diff:
         print_diff(checked.diff)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -13,12 +14,12 @@ from cli import options
 from cli.inline import Phases, collect_services, drive, publish_services
 from cli.outcomes import RunResult, faults_of, results_of
 from cli.render import print_run
+from cli.replies import advise, open_replies, retries_for
 from cli.source import Source, choose_target, open_source
 from cli.state import State, exclusive, local_state, remember_target
-from cli.terminal import err, print_json, progress
-from phases.analyze.model.files import ReplyFiles, read_reply_file
+from cli.terminal import print_json, progress
+from phases.analyze.model.files import ReplyFiles
 from phases.analyze.model.protocol import Model
-from phases.analyze.reply import Unreadable, read_answer
 from phases.analyze.services import AnalyzeServices, Verifier
 from phases.analyze.services import connect as connect_analyze
 from phases.collect.intake.requests import submit
@@ -29,7 +30,6 @@ from shared.checks.assess import assess
 from shared.contracts.analysis import CheckedFix, SavedReply
 from shared.contracts.context import Context
 from shared.contracts.messages import Analyze
-from shared.contracts.reply import Reply
 from shared.faults import BadInput, ServiceFault
 from shared.ledger.snapshot import Snapshot
 from shared.pricing import price_of
@@ -74,12 +74,13 @@ def run(
         settings, name=target, repo=repo, ref=ref, workspace=workspace, service=service
     )
     source = open_source(chosen, file=file, workspace=workspace, hours=hours, min_count=min_count)
-    repairs = settings.collect.max_repairs if max_repairs is None else max_repairs
+    if max_repairs is not None:
+        settings = with_repairs(settings, max_repairs)
     result = run_phases(
-        with_repairs(settings, min(repairs, len(reply) - 1) if reply else repairs),
+        settings,
         source,
         local_state(state, chosen.repository),
-        model=_reply_files(reply) if reply else None,
+        model=open_replies(reply) if reply else None,
         level=verify or (Level.STATIC if github_address(chosen.repository) else Level.BUILD),
         dry_run=dry_run,
     )
@@ -87,8 +88,8 @@ def run(
         print_json(result.model_dump(mode="json"))
     else:
         print_run(result)
-    if reply and not result.model_calls:
-        err.print("Nothing was asked of the model, so --reply was not used.", style="yellow")
+    if reply:
+        advise(result, len(reply), settings.collect.max_repairs)
     if result.errors:
         # A key that was never given is a wrong setting, not a service that failed.
         keyless = not (reply or has_model(settings)) and any(
@@ -106,14 +107,21 @@ def with_repairs(settings: Settings, max_repairs: int) -> Settings:
     return settings.model_copy(update={"collect": collect})
 
 
-def prepare(settings: Settings, source: Source, state: State, target: Target) -> CollectServices:
+def prepare(
+    settings: Settings, source: Source, state: State, target: Target, *, publishing: bool = False
+) -> CollectServices:
     """Collect's services for this one target, once what the user can mend has been checked."""
     settings = settings.model_copy(update={"targets": (target,), "phase": "all"})
     services = collect_services(settings, state.store, source)
     price_of(settings.analyze.model, settings.analyze)
     repository = services.repository(target)
     if target.base or not github_address(target.repository):
-        repository.overview(target.base, services.clock())
+        overview = repository.overview(target.base, services.clock())
+        if publishing and not overview.takes_pulls:
+            raise BadInput(
+                f"{target.base} is a tag or commit, and a pull request needs a branch as its base: "
+                "name a branch, or run on a clone"
+            )
     return services
 
 
@@ -128,12 +136,17 @@ def run_phases(
 ) -> RunResult:
     """`model` None is the one in the settings."""
     target = source.target.model_copy(update={"mode": "review"}) if dry_run else source.target
-    collect = prepare(settings, source, state, target)
+    collect = prepare(settings, source, state, target, publishing=True)
+    files = model if isinstance(model, ReplyFiles) else None
+    if files:
+        collect = replace(collect, answers_left=lambda: bool(files.unused))
     settings, store = collect.settings, state.store
     model = model or connect_analyze(settings, store, azure_credential).model
     with exclusive(state), _verifier(collect, target, level) as verifier:
         remember_target(state, source.target)
         take_over(collect)
+        if files:
+            drive(retries_for(files, source, collect), Phases(collect))
         rechecked = []
         if verifier:
             rechecked = recheck_proposals(collect, target, partial(_recheck, verifier, level))
@@ -161,15 +174,6 @@ def _recheck(verifier: Verifier, level: Level, context: Context, checked: Checke
         return checked
     with progress("Checking a saved fix"):
         return verifier(context, checked, assess(context, checked.fix).files)
-
-
-def _reply_files(paths: Sequence[Path]) -> ReplyFiles:
-    """An unreadable reply is a failed round, unless no file is left to answer its repair."""
-    try:
-        read_answer(read_reply_file(paths[-1]), Reply)
-    except Unreadable as error:
-        raise BadInput(f"the reply file {paths[-1]} cannot be used: {error}") from error
-    return ReplyFiles(paths)
 
 
 def _replies(state: State, asked: Sequence[Analyze]) -> list[SavedReply]:

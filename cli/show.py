@@ -71,7 +71,7 @@ def show(
     json: options.Json = False,
 ) -> None:
     """Tell an incident's story: frames, prompt, reply, checks and cost."""
-    store = find_state(load_settings(config), state, repo, target).store
+    store = find_state(load_settings(config), state, repo, target, subject).store
     ledger = Snapshot(store)
     shown = read_story(store, ledger, find_incidents(ledger, subject, target)[0])
     if json:
@@ -164,7 +164,8 @@ def _print(shown: Shown, full: bool) -> None:
 
 
 def _frame(frame: Frame) -> str:
-    place = ":".join(str(part) for part in (frame.path or frame.owner, frame.line) if part)
+    file = frame.path or frame.owner
+    place = f"{file}:{frame.line}" if file and frame.line else file or "(external)"
     return f"{frame.function or '(anonymous)'}  {place}"
 
 

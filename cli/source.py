@@ -15,10 +15,11 @@ from shared.azure_identity import azure_credential
 from shared.contracts.requests import ManualSweep
 from shared.faults import BadInput
 from shared.input_limits import EXPORT_BYTES, MB
-from shared.repository.connect import repository_name
+from shared.repository.connect import github_address, repository_name
 from shared.settings.schema import Settings, Target
 
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_BRANCH_PAGE = re.compile(r"/(?:tree|blob|commits?)/.")
 
 
 class NotedTelemetry:
@@ -61,6 +62,8 @@ def choose_target(
             raise BadInput(f"the target {name} has its own repository: leave out --repo")
     elif repo is not None:
         known = repository_name(repo)
+        if not ref and github_address(repo) and _BRANCH_PAGE.search(repo):
+            err.print("The default branch is read; name another with --ref.", style="yellow")
         target = Target(name=known, repository=repo if ":" in known[2:] else known, mode="auto")
     else:
         raise BadInput("name the code with --repo (a folder or github:OWNER/NAME) or --target")

@@ -44,7 +44,7 @@ def local_state(folder: Path | None, repository: str) -> State:
 
 
 def find_state(
-    settings: Settings, folder: Path | None, repo: str | None, target: str | None
+    settings: Settings, folder: Path | None, repo: str | None, target: str | None, subject: str = ""
 ) -> State:
     """--state or --repo choose a local ledger; else the deployment's, if the settings name one."""
     storage = settings.storage
@@ -54,6 +54,8 @@ def find_state(
         raise BadInput(f"there is no folder {folder}")
     if repo is None and target is not None:
         repo = configured_target(settings, target).repository
+    if repo is None and github_address(subject):
+        repo = subject  # A pull request's URL names its repository.
     try:
         return local_state(folder, repo or ".")
     except BadInput as error:

@@ -96,7 +96,7 @@ def _steer(
     json: bool,
 ) -> None:
     settings = load_settings(config)
-    state = find_state(settings, folder, repo, target)
+    state = find_state(settings, folder, repo, target, subject)
     find_incidents(Snapshot(state.store), subject, target)
     with exclusive(state):
         ledger = Snapshot(state.store)

@@ -39,6 +39,8 @@ def verify(
     settings = load_settings(config).verify
     if not repo.is_dir():
         raise BadInput(f"{repo} is not a folder")
+    if ref is None and _is_bare(repo):
+        ref = "HEAD"
     old, new, changed = _states(repo, ref, base)
     source, change = _as_change(old, new, changed)
     with scratch_folder() as root, progress("Building"):
@@ -66,6 +68,10 @@ def verify(
     compared = f"{len(changed)} changed file(s), compared with {base}."
     out.print(plain(compared if changed else "Nothing is changed, so every failure counts."))
     print_checks(checks)
+
+
+def _is_bare(folder: Path) -> bool:
+    return (folder / "HEAD").is_file() and (folder / "objects").is_dir()
 
 
 def _states(folder: Path, ref: str | None, base: str) -> tuple[Source, Source, list[str]]:

@@ -5,6 +5,8 @@ import logging
 import orjson
 
 logger = logging.getLogger("tracemend")
+# Without it, Python prints warnings among the command's own output. A host adds its own handler.
+logger.addHandler(logging.NullHandler())
 
 
 def log(event: str, *, level: int = logging.INFO, **fields: object) -> None:

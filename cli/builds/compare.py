@@ -7,7 +7,7 @@ from cli.builds.runs import Run
 from shared.contracts.checks import Check, Diagnostic
 from shared.diagnostics.read import TEST_FAILED, not_in, presentable
 
-_TIMED_OUT = Diagnostic(message="It did not finish in time and was stopped.", code="timeout")
+_TIMED_OUT = Diagnostic(message="It did not end within verify.timeout_seconds.", code="timeout")
 _QUOTED_CHARACTERS = 300
 _TELLING = re.compile(r"error|not found|cannot|could not|denied|no such", re.IGNORECASE)
 _EXPECTATION = re.compile(r"\b(?:expected|expecting|did not raise)\b|\d \|", re.IGNORECASE)
@@ -104,6 +104,8 @@ def _new_errors(baseline: Run, run: Run) -> list[Diagnostic]:
 
 
 def _failed(name: str, detail: str, diagnostics: Sequence[Diagnostic]) -> Check:
+    if _TIMED_OUT in diagnostics:
+        detail = _TIMED_OUT.message
     return Check(name=name, result="failed", detail=detail, diagnostics=presentable(diagnostics))
 
 

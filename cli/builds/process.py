@@ -6,8 +6,8 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -22,6 +22,21 @@ class Finished(NamedTuple):
     """None: it ran out of time."""
     output: str
     """The end of standard output and standard error together."""
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """A build has its own session, so a signal that simply ended us would leave it running."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    settable = threading.current_thread() is threading.main_thread()
+    fatal = [n for n in numbers if settable and signal.getsignal(n) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def run(
@@ -42,8 +57,8 @@ def run(
         return Finished(_NOT_FOUND, f"{command[0]} could not be started: {error.strerror}")
     output = bytearray()
     reader = threading.Thread(target=_keep_end, args=(process.stdout, output), daemon=True)
-    reader.start()
     try:
+        reader.start()
         exit_code: int | None = process.wait(timeout_seconds)
     except subprocess.TimeoutExpired:
         exit_code = None

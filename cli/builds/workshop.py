@@ -8,6 +8,7 @@ from typing import Literal
 
 from cli.builds.bench import Bench, Change
 from cli.builds.compare import not_run
+from cli.builds.process import unwinding_on_signals
 from cli.builds.projects import Project, Projects, is_code
 from cli.builds.scratch import Files, Scratch
 from cli.builds.sources import Source
@@ -21,7 +22,10 @@ Level = Literal["build", "tests"]
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="tracemend-", ignore_cleanup_errors=True) as folder:
+    with (
+        unwinding_on_signals(),
+        tempfile.TemporaryDirectory(prefix="tracemend-", ignore_cleanup_errors=True) as folder,
+    ):
         yield Path(folder).resolve()
 
 

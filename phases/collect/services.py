@@ -24,6 +24,8 @@ class CollectServices:
     clock: Clock
     telemetry: Callable[[Target], Telemetry]
     repository: Callable[[Target], Repository]
+    answers_left: Callable[[], bool] = lambda: True
+    """False once a model that reads its replies from files has given the last one."""
 
 
 def connect(

@@ -32,6 +32,8 @@ class Overview:
     public: bool
     pulls: tuple[PullRequest, ...]
     """Ours, in every state, and never from a fork; also our branches that lack one."""
+    takes_pulls: bool = True
+    """False for a tag or commit on GitHub, where a pull request needs a branch as its base."""
 
 
 @dataclass(frozen=True)

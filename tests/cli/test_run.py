@@ -1,12 +1,14 @@
 """`collect`, `run` and the steering commands on a local repository."""
 
 import json
+import logging
 import os
 import subprocess
 import sys
 
 import pytest
 
+from tests.standins.github import GitHubStandIn, Job
 from tests.standins.messages import MessagesApi, Status
 from tests.support.command import tracemend
 from tests.support.git import commit, git, make_repository
@@ -128,7 +130,7 @@ def test_a_failed_fix_waits_for_a_retry(project):
     good, bad = project.reply(), project.reply(NO_SYNTAX)
     failed = only(project.run(*bad, *good, "--max-repairs", 0))
     assert (failed["outcome"], failed["reason_code"]) == ("failed_checks", "repair_limit")
-    assert only(project.run(*good))["reason_code"] == "already_failed"
+    assert only(project.run(*bad))["reason_code"] == "already_failed"
 
     project.steer("retry", failed["fingerprint"], "--hint", "Mind the bracket")
 
@@ -264,3 +266,70 @@ def test_a_moved_repository_gets_no_second_branch(project):
 
     assert (again.json["model_calls"], only(again)["branch"]) == (0, incident["branch"])
     assert tracemend("show", incident["fingerprint"], "--repo", moved).code == 0
+
+
+@pytest.mark.parametrize("first", [NO_SYNTAX, "decline", "return sum(prices) // 7"])
+def test_a_mended_reply_replaces_an_answer_that_was_never_pushed(project, first):
+    earlier, mended = project.reply(first), project.reply()
+    project.run(*earlier, "--dry-run")
+    assert project.run(*earlier, "--dry-run").json["model_calls"] == 0
+
+    incident = only(project.run(*mended))
+
+    assert incident["branch"] == f"tracemend/{incident['fingerprint']}"
+    assert MENDED in git(project.repo, "show", f"{incident['branch']}:{path_of('average')}")
+
+
+def test_a_reply_leaves_the_saved_fixes_of_other_traces_alone(project):
+    saved, other = project.reply(), project.reply("decline")
+    proposed = only(project.run(*saved, "--dry-run"))
+    project.trace.write_text(crash("rebate"))
+
+    project.run(*other)
+
+    assert project.steer("show", proposed["fingerprint"]).json["state"] == "proposed"
+
+
+def test_log_lines_stay_out_of_the_commands_output(project, monkeypatch):
+    monkeypatch.setattr(logging.root, "handlers", [])
+
+    assert [line[:10] for line in project.run().err.splitlines()] == ["tracemend:"]
+
+
+@pytest.fixture
+def hosted(project, monkeypatch):
+    with GitHubStandIn() as github:
+        shop = github.host("acme/shop", project.repo)
+        token = github.token(contents="write", pull_requests="write", actions="read")
+        monkeypatch.setenv("GITHUB_API_URL", github.url)
+        monkeypatch.setenv("GITHUB_TOKEN", token)
+        monkeypatch.setenv("TRACEMEND_GITHUB__SECONDS_BETWEEN_WRITES", "0")
+        monkeypatch.setenv("XDG_STATE_HOME", str(project.folder / "state"))
+        project.flags = ("--from", project.trace, "--repo", shop.spec)
+        yield shop
+
+
+def test_on_github_a_commit_is_read_but_refused_as_a_base_before_any_push(project, hosted):
+    project.flags += ("--ref", hosted.tip("main"))
+
+    done = project.run(*project.reply())
+
+    assert (done.code, "needs a branch" in done.err, hosted.branches()) == (2, True, ["main"])
+
+
+def test_a_url_that_shows_a_branch_is_not_silently_taken_for_the_default(project, hosted):
+    page = "https://github.com/acme/shop/tree/release"
+
+    assert "--ref" in tracemend("collect", "--from", project.trace, "--repo", page).err
+
+
+def test_one_reply_repairs_red_ci_and_the_pull_requests_url_finds_the_ledger(project, hosted):
+    first, repair = project.reply("return sum(prices) // 7"), project.reply()
+    url = only(project.run(*first))["pull_request_url"]
+    (pull,) = hosted.pulls
+    hosted.ci.run(pull.head, Job("test", "failure", log="FAILED test_shop.py::test_average"))
+
+    assert project.run(*repair).json["model_calls"] == 1
+
+    assert MENDED in hosted.git("show", f"{pull.branch}:{path_of('average')}")
+    assert len(tracemend("show", url, "--json").json["rounds"]) == 2

@@ -20,6 +20,10 @@ class ReplyFiles:
     def __init__(self, paths: Iterable[Path | str]) -> None:
         self._texts = deque(read_reply_file(Path(path)) for path in paths)
 
+    @property
+    def unused(self) -> tuple[str, ...]:
+        return tuple(self._texts)
+
     def answer(self, question: Question) -> SavedReply:
         if not self._texts:
             raise ServiceFault(

@@ -46,7 +46,7 @@ def read_answers(
         stop = stop_reason([*history, failure], max_repairs, out_of_time)
         if stop is None:
             return base.but(failure=failure, **more)
-        reason = f"{describe(failure)}; {stop[1]}"
+        reason = f"{stop[1]}, and this still fails: {describe(failure)}"
         return base.but(verdict="failed", failure=failure, code=stop[0], reason=reason, **more)
 
     answers = []

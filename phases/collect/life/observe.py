@@ -41,7 +41,7 @@ def _new_record(
         at=ledger.now,
         state=State.COUNTING,
         reason_code="below_minimum",
-        reason=f"it has not yet occurred {min_count} times",
+        reason=f"it has not yet occurred {min_count} times" if min_count > 1 else "it is new",
     )
     return IncidentRecord(
         target=target.name,

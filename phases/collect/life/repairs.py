@@ -28,6 +28,8 @@ def stop_reason(
 ) -> tuple[str, str] | None:
     """Why there is no further round after these failures, the latest last; None to go on."""
     *earlier, latest = history
+    if not max_repairs:
+        return "repair_limit", "no repair round is allowed"
     if len(earlier) >= max_repairs:
         return "repair_limit", f"no repair round is left ({len(earlier)} of {max_repairs} used)"
     if out_of_time:

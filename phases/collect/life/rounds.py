@@ -125,10 +125,13 @@ def _take_answers(
 ) -> None:
     settings = work.settings.collect
     waiting = waiting_fixes(work.look(), batch)
+    rounds_allowed = settings.max_repairs
+    if not work.services.answers_left():
+        rounds_allowed = min(rounds_allowed, batch.round)
     answers = read_answers(
         analysis,
         {f: waiting[fix] for f, fix in batch.fixes.items() if fix in waiting},
-        max_repairs=settings.max_repairs,
+        max_repairs=rounds_allowed,
         out_of_time=work.services.clock() - batch.started_at
         > timedelta(minutes=settings.repair_minutes),
     )

@@ -116,6 +116,7 @@ def overview(api: Api, authors: Authors, base: str | None, since: datetime | Non
         commit=commit,
         public=repository["visibility"] == "PUBLIC",
         pulls=tuple(sorted(pulls, key=lambda pull: pull.branch)),
+        takes_pulls=not base or repository["ref"] is not None,
     )
 
 

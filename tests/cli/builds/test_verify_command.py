@@ -1,3 +1,8 @@
+import os
+import signal
+import subprocess
+import sys
+
 import orjson
 import pytest
 
@@ -64,3 +69,33 @@ def test_without_changes_every_failure_counts(tmp_path, monkeypatch, capfd):
 def test_an_unknown_revision_is_named(shop):
     with pytest.raises(BadInput, match="nowhere is no branch"):
         verify(ref="nowhere")
+
+
+def test_a_bare_repository_is_built_at_its_head(shop, report):
+    git(shop.parent, "clone", "-q", "--bare", "shop", "bare.git")
+    assert report(repo=shop.parent / "bare.git", level="build")["result"] == "passed"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_ending_the_command_ends_its_build_and_removes_the_copy(shop, tmp_path, ending):
+    temp, pipe = tmp_path / "temp", tmp_path / "pipe"
+    temp.mkdir()
+    os.mkfifo(pipe)
+    code = (
+        "import signal, cli.builds.sandbox, cli.main\n"
+        "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
+        "cli.builds.sandbox.bubblewrap = lambda: None\n"
+        "cli.main.main(['verify'])"
+    )
+    # More than a pipe holds, so the build goes on only once the command is watching it.
+    hanging = f"head -c 200000 /dev/zero; exec > '{pipe}'; echo $$; exec sleep 60"
+    variables = {"TMPDIR": str(temp), "TRACEMEND_VERIFY__BUILD_COMMAND": hanging}
+    command = subprocess.Popen([sys.executable, "-c", code], env=os.environ | variables)
+    with pipe.open() as started:
+        build = int(started.readline())
+        command.send_signal(ending)
+        assert command.wait() == 128 + ending
+
+    assert list(temp.iterdir()) == []
+    with pytest.raises(ProcessLookupError):
+        os.kill(build, 0)

@@ -1,0 +1,74 @@
+"""`run --reply`: answers that a person brings in files, and mends between runs."""
+
+import re
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from cli.outcomes import RunResult
+from cli.source import Source
+from cli.terminal import err
+from phases.analyze.model.files import ReplyFiles, read_reply_file
+from phases.analyze.reply import Unreadable, read_answer
+from phases.collect.intake.requests import submit
+from phases.collect.life.steering import fix_of
+from phases.collect.services import CollectServices
+from phases.collect.telemetry.protocol import Window
+from shared.contracts.analysis import SavedReply
+from shared.contracts.messages import Send
+from shared.contracts.reply import Reply
+from shared.contracts.requests import Steer
+from shared.faults import BadInput
+from shared.ledger.records import FixRecord, State, incident_key
+from shared.ledger.snapshot import Snapshot
+from shared.store.keys import reply_key
+from shared.store.protocol import Store
+
+_FINGERPRINT = re.compile(r"\b[0-9a-f]{12}\b")
+_UNPUSHED = (State.PROPOSED, State.FAILED, State.DECLINED)
+
+
+def open_replies(paths: Sequence[Path]) -> ReplyFiles:
+    """An unreadable reply is a failed round, unless no file is left to answer its repair."""
+    try:
+        read_answer(read_reply_file(paths[-1]), Reply)
+    except Unreadable as error:
+        raise BadInput(f"the reply file {paths[-1]} cannot be used: {error}") from error
+    return ReplyFiles(paths)
+
+
+def retries_for(files: ReplyFiles, source: Source, collect: CollectServices) -> list[Send]:
+    """A reply that is new for an incident replaces an earlier answer that was never pushed."""
+    ledger = Snapshot(collect.store)
+    texts = files.unused[: collect.settings.collect.max_repairs + 1]
+    keys = {}
+    for fingerprint in set(_FINGERPRINT.findall("\n".join(texts))):
+        record = ledger.incident(incident_key(fingerprint, source.target.name))
+        fix = fix_of(ledger, record) if record and record.state in _UNPUSHED else None
+        if record and fix:
+            own = [text for text in texts if fingerprint in text]
+            if _is_new(own, fix, collect.store):
+                keys[fingerprint] = record.key
+    if not keys:
+        return []
+    now = collect.clock()
+    window = Window(now - timedelta(hours=source.sweep.hours or 0), now, by_ingestion=False)
+    seen = (incident.fingerprint for incident in source.telemetry.read(window).incidents)
+    steers = (Steer(action="retry", subject=keys[one]) for one in seen if one in keys)
+    return [submit(collect.store, steer) for steer in steers]
+
+
+def _is_new(texts: Sequence[str], fix: FixRecord, store: Store) -> bool:
+    blobs = (store.read("fixes", reply_key(round.batch, round.round)) for round in fix.rounds)
+    known = {SavedReply.decode(blob.data).text for blob in blobs if blob}
+    # Only a failure could have gone on to the files after those that it was given.
+    reached = texts if fix.state is State.FAILED else texts[: len(fix.rounds)]
+    return not known.issuperset(reached)
+
+
+def advise(result: RunResult, files: int, max_repairs: int) -> None:
+    stopped = any(incident.reason_code == "repair_limit" for incident in result.incidents)
+    if not result.model_calls:
+        err.print("Nothing was asked of the model, so --reply was not used.", style="yellow")
+    elif stopped and files <= max_repairs:
+        err.print("Mend the reply, or add a further --reply as its repair.", style="yellow")
