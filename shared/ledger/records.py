@@ -154,6 +154,7 @@ class FixRecord(Value):
     """A batch is at work on its red CI run."""
     proposed_repair: int | None = None
     """The index of a round that waits for approval before it is added to the open pull request."""
+    resolved_at: datetime | None = None
     counts_at_merge: dict[str, int] = {}
     order: Order | None = None
     warnings: tuple[str, ...] = ()

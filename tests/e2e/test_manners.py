@@ -1,5 +1,6 @@
 """What people do by hand is respected, and nothing is left stuck or paid for twice."""
 
+from datetime import timedelta
 from unittest import mock
 
 from phases.collect.life import dispatch, sweeps
@@ -128,3 +129,20 @@ def test_an_unforeseen_error_is_shown_and_stops_nothing_else():
 
         assert world.state("rebate")[0] == "open"
         assert "KeyError" in world.command("status")["problems"][0]["cause"]
+
+
+def test_old_events_of_a_bug_that_has_been_fixed_since_are_not_paid_for():
+    targets = (shop_target("orders"), shop_target("billing"))
+    hasty = {"deploy_wait_days": 0.2, "observe_hours": 1}
+    with open_world(shop_files(["average"]), Mender(), targets=targets, collect=hasty) as world:
+        opened(world, "average", role="orders")
+        world.repository.merge(world.repository.pulls[0])
+        for _ in range(3):
+            world.later(hours=6)
+        assert world.state("average", "orders")[0] == "resolved"
+
+        world.throw("average", role="billing", ago=timedelta(hours=19), ingested=world.clock())
+        world.later(hours=1)
+
+        assert world.state("average", "billing") == ("dormant", "fixed_since")
+        assert len(world.model.calls) == 1

@@ -30,6 +30,7 @@ def main():
         totals["steps"] += len(schedule.trail)
         totals["model calls"] += len(schedule.promises.attempts)
         totals["pull requests"] += len(schedule.ground.hosted.pulls)
+        totals["merges"] += sum(pull.state == "merged" for pull in schedule.ground.hosted.pulls)
         totals["people's commits"] += len(schedule.promises.persons_commits)
     for name, count in sorted(totals.items()):
         print(f"{name}: {count:,}")

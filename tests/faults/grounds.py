@@ -35,7 +35,7 @@ class Ground:
 
 
 @contextmanager
-def in_memory(files, _clock, script):
+def in_memory(files, clock, script):
     """`script.answer(prompt)` gives a mishap or None, the reply, and the tokens that it takes."""
 
     class Model:
@@ -52,7 +52,7 @@ def in_memory(files, _clock, script):
                 attempt=question.attempt, model="m", stop=stop, text=text, usage=usage
             )
 
-    logs, hosted = MemoryLogs(), MemoryRepository(files)
+    logs, hosted = MemoryLogs(), MemoryRepository(files, clock)
     yield Ground(
         MemoryStore(), logs, logs.telemetry, hosted, hosted, hosted, Model(), hosted.contains
     )

@@ -32,6 +32,7 @@ class Pull:
     state: str = "open"
     draft: bool = True
     withdrawn: bool = False
+    merged_at: object = None
     comments: list = field(default_factory=list)
 
     @property
@@ -40,8 +41,8 @@ class Pull:
 
 
 class MemoryRepository:
-    def __init__(self, files):
-        self.commits, self.pulls, self.jobs = {}, [], {}
+    def __init__(self, files, clock):
+        self.clock, self.commits, self.pulls, self.jobs = clock, {}, [], {}
         self.tips = {"main": self._add(Commit(None, {p: t.encode() for p, t in files.items()}))}
         self.ci = SimpleNamespace(run=self.jobs.__setitem__)
 
@@ -61,7 +62,7 @@ class MemoryRepository:
         if pull is None:
             stamp = next(filter(None, (self.commits[sha].stamp for sha in self._line(head))))
             return PullRequest(branch=branch, state="missing", head=head, stamp=stamp)
-        names = ("number", "stamp", "state", "draft", "withdrawn")
+        names = ("number", "stamp", "state", "draft", "withdrawn", "merged_at")
         return PullRequest(branch=branch, head=head, **{n: getattr(pull, n) for n in names})
 
     # The team.
@@ -79,6 +80,12 @@ class MemoryRepository:
 
     def close(self, pull):
         pull.state = "closed"
+
+    def merge(self, pull):
+        fork = next(sha for sha in self._line(pull.head) if self.contains(self.tips["main"], sha))
+        changed = self.commits[pull.head].files.items() - self.commits[fork].files.items()
+        self.push("main", {path: content.decode() for path, content in changed})
+        pull.state, pull.merged_at = "merged", self.clock()
 
     # The product's protocol.
 

@@ -2,11 +2,12 @@
 
 from collections import Counter
 
+from phases.collect.telemetry.files import FileTelemetry
 from shared.contracts.context import Context
 from shared.ledger.records import State
 from shared.ledger.snapshot import Snapshot
 from shared.store.keys import context_key, reply_key
-from tests.support.shop import BUGGY, MENDED, path_of
+from tests.support.shop import MENDED, crash, path_of
 
 ROUNDING_USD = 1e-6
 
@@ -24,12 +25,23 @@ class Promises:
     def __init__(self, ground, settings, bugs):
         self.ground, self.settings, self.bugs = ground, settings, bugs
         self.base = ground.hosted.tip("main")
+        self._bugs_by_fingerprint = {
+            incident.fingerprint: bug
+            for bug in bugs
+            for target in settings.targets
+            for incident in FileTelemetry(crash(bug).encode(), target.service, "")
+            .read(None)
+            .incidents
+        }
         self.thrown = Counter()
         self.persons_commits, self.built = [], set()
         self.billed_usd = 0.0
         self.may_fail = set()
         """Bugs that the model refused to answer for."""
         self.attempts, self.used = set(), set()
+
+    def bug_of(self, pull):
+        return self._bugs_by_fingerprint[pull.branch.partition("/")[2].partition("-")[0]]
 
     def _asked(self, message):
         blob = self.ground.store.read("contexts", context_key(message.batch, message.round))
@@ -48,7 +60,7 @@ class Promises:
 
     def check(self):
         ledger, hosted = Snapshot(self.ground.store), self.ground.hosted
-        pulls = {bug: [p for p in hosted.pulls if self._changes(p, bug)] for bug in self.bugs}
+        pulls = {bug: [p for p in hosted.pulls if self.bug_of(p) == bug] for bug in self.bugs}
         require(all(len(same) <= 1 for same in pulls.values()), "a duplicate pull request")
         require(hosted.tip("main") == self.base, "the base branch was written")
         for branch, commit in self.persons_commits:
@@ -78,9 +90,6 @@ class Promises:
                 f"an incident was lost: {bug} {[step.reason_code for step in record.history]}",
             )
 
-    def _changes(self, pull, bug):
-        return not self.ground.hosted.file(pull.head, path_of(bug)).endswith(f"{BUGGY}\n".encode())
-
     def _accounted_for(self, ledger, record, bug, pulls):
         """After the calm hours, only a limit may be keeping an incident from its end."""
         agenda = ledger.agenda
@@ -103,6 +112,10 @@ class Promises:
                 return code == "no_answer" or (code == "model_refusal" and bug in self.may_fail)
             case State.REFUSED:
                 return [pull.state for pull in pulls] == ["closed"]
+            case State.DORMANT:
+                return [pull.state for pull in pulls] == ["merged"]
+            case State.RESOLVED | State.RECURRING:
+                return [(pull.state, len(pull.comments)) for pull in pulls] == [("merged", 1)]
             case State.OPEN if [pull.state for pull in pulls] == ["open"]:
                 (pull,) = pulls
                 mended = MENDED.encode() in self.ground.hosted.file(pull.head, path_of(bug))

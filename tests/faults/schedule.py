@@ -22,7 +22,7 @@ from phases.publish import handler as publish
 from phases.publish.services import PublishServices
 from shared.contracts.messages import Send, Sweep
 from shared.faults import ServiceFault
-from shared.settings.schema import Limits, Settings
+from shared.settings.schema import CollectSettings, Limits, Settings
 from tests.faults.promises import Promises
 from tests.faults.workers import InOrder, Killed, Stepped, Worker, current_worker, step
 from tests.standins.github import Job
@@ -35,7 +35,9 @@ SERVICES = ("orders", "billing")
 RED = "return prices.mean() if prices else 0.0"
 KINDS = ("plain", "plain", "bad_syntax", "red_in_ci", "red_in_ci", "unfixable")
 FATES = ("die before", "die after", "fail", "limit", "lose answer", "repeat")
-CHAOS_HOURS, CALM_HOURS, WORKERS = 3, 4, 4
+CHAOS_HOURS, CALM_HOURS, WORKERS = 4, 4, 4
+HASTY = CollectSettings(deploy_wait_days=1 / 24, observe_hours=0.5)
+"""So that the verdict after a merge falls within the hours of chaos."""
 
 
 @dataclass(eq=False)
@@ -57,7 +59,7 @@ class Schedule:
             open_per_repository=self.random.choice([2, 10]),
         )
         targets = tuple(map(shop_target, SERVICES))
-        self.settings = Settings(targets=targets, limits=limits, phase="publish")
+        self.settings = Settings(targets=targets, limits=limits, collect=HASTY, phase="publish")
         self.queue, self.workers, self.calm = [], [], False
         self.trail = []
         """Each step and its fate."""
@@ -90,6 +92,7 @@ class Schedule:
             # An unforeseen error must fail the schedule, not be stepped around.
             "phases.collect.life.sweeps.suppress_bugs": nullcontext,
             "phases.collect.life.triage.suppress_bugs": nullcontext,
+            "phases.collect.life.deployments.LOOK_EVERY": timedelta(minutes=50),
             "shared.ledger.snapshot.ThreadPoolExecutor": InOrder,
             "phases.collect.life.transaction.ThreadPoolExecutor": InOrder,
             "phases.publish.change._TREE_LOCK": nullcontext(),
@@ -172,7 +175,9 @@ class Schedule:
                 self._meddle()
 
     def _throw(self):
-        for bug in self.bugs:
+        merged = (pull for pull in self.ground.hosted.pulls if pull.state == "merged")
+        deployed = set(map(self.promises.bug_of, merged))
+        for bug in (bug for bug in self.bugs if bug not in deployed):
             for role in self.random.sample(SERVICES, self.random.randint(1, 2)):
                 count = self.random.randint(1, 9)
                 ingested = self.clock() + timedelta(minutes=self.random.randint(-1, 50), seconds=1)
@@ -205,15 +210,24 @@ class Schedule:
                 log = "E   AttributeError: 'list' object has no attribute 'mean'"
                 hosted.ci.run(pull.head, Job("test", "failure", log) if red else Job("test"))
 
+    def _is_mended(self, pull):
+        path = path_of(self.promises.bug_of(pull))
+        return MENDED.encode() in self.ground.hosted.file(pull.head, path)
+
     def _meddle(self):
         """A person acts, perhaps between two steps of a worker."""
         hosted = self.ground.hosted
         pulls = [pull for pull in hosted.pulls if pull.state == "open"]
         if not pulls:
             return
-        pull, act = self.random.choice(pulls), self.random.choice(["commit", "commit", "close"])
+        pull, act = self.random.choice(pulls), self.random.choice(["commit", "close", "merge"])
+        theirs = any(branch == pull.branch for branch, _ in self.promises.persons_commits)
         if act == "close":
             hosted.close(pull)
+        elif act == "merge" and not pull.draft and not theirs and self._is_mended(pull):
+            hosted.merge(pull)
+            self.promises.base = hosted.tip("main")
+            hosted.ci.run(self.promises.base, Job("test"))
         else:
             commit = hosted.push(pull.branch, {"NOTES": f"Step {len(self.trail)}"})
             self.promises.persons_commits.append((pull.branch, commit))

@@ -133,7 +133,7 @@ def _conclude(fix: FixRecord, findings: list[Finding], ledger: Transaction) -> N
             unfixed = tuple(v for v in record.incident.versions if v not in versions)
             ledger.put_incident(record.but(unfixed_versions=unfixed))
     if gone:
-        fix = move_fix(ledger, fix, Event.GONE, "gone", comment)
+        fix = move_fix(ledger, fix.but(resolved_at=ledger.now), Event.GONE, "gone", comment)
     else:
         reason = f"{comment} `tracemend retry` asks for another fix."
         fix = move_fix(ledger, fix, Event.STILL_OCCURS, "still_occurs", reason)

@@ -98,6 +98,10 @@ def _needs_call(
     if fix := binding_fix(ledger, links) or _diagnosed(ledger, links, located):
         attach(ledger, record, fix)
         return False
+    if _fixed_since(ledger, links, record):
+        reason = "a merged fix ended the same bug, and it has not occurred since"
+        move_incident(ledger, record, Event.WENT_QUIET, "fixed_since", reason)
+        return False
     ledger.put_incident(record)
     return True
 
@@ -106,6 +110,14 @@ def _diagnosed(ledger: Transaction, links: list[str], located: Located) -> FixRe
     """Another service's attempt at this very code, which need not be paid for again."""
     fixes = (fix for fix in map(ledger.linked, links) if fix and fix.state in DIAGNOSED)
     return next((fix for fix in fixes if fix.code_hash == located.site.code_hash), None)
+
+
+def _fixed_since(ledger: Transaction, links: list[str], record: IncidentRecord) -> bool:
+    last_seen = record.incident.last_seen
+    if last_seen is None or record.history[-1].reason_code == "retried":
+        return False
+    fixes = (fix for fix in map(ledger.linked, links) if fix and fix.state is State.RESOLVED)
+    return any(fix.resolved_at and last_seen <= fix.resolved_at for fix in fixes)
 
 
 def _fingerprint(item: Located | Skipped) -> str:
