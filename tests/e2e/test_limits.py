@@ -73,7 +73,8 @@ def test_one_incident_that_stops_the_model_does_not_block_the_others(stop):
     bugs, mender = ["one", "two", "three", "awkward"], Mender()
 
     def answer(call):
-        return Answer("", stop_reason=stop) if "def awkward" in call.prompt else mender(call)
+        awkward = any(bug == "awkward" for _, bug, _ in asked_about(call.prompt))
+        return Answer("", stop_reason=stop) if awkward else mender(call)
 
     with open_world(shop_files(bugs), answer) as world:
         for bug in bugs:
