@@ -1,6 +1,7 @@
 """What became of each incident of a run."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Literal
 
 from shared.contracts.analysis import CheckedFix
@@ -24,7 +25,11 @@ _OUTCOMES: dict[State, Outcome] = {
     State.ANALYZING: "waiting",
     State.PUBLISHING: "waiting",
 }
-_SETTLED_EARLIER = (State.OPEN, State.FAILED, State.DECLINED)
+_SETTLED_EARLIER = (State.FAILED, State.DECLINED)
+_AFTER_RED_CI: dict[str | None, Outcome] = {
+    "ci_failed": "failed_checks",
+    "repair_proposed": "proposed",
+}
 _NO_ANSWER = ("model_refusal", "reply_cut_off", "no_answer")
 
 
@@ -80,6 +85,7 @@ def results_of(
     seen: Sequence[Incident],
     sent: Sequence[Message],
     rechecked: Collection[str] = (),
+    started: datetime | None = None,
 ) -> tuple[IncidentResult, ...]:
     """The most frequent first."""
     batches = {message.batch for message in sent if isinstance(message, Analyze)}
@@ -92,19 +98,30 @@ def results_of(
         fix = ledger.fix(record.fix) if record.fix else None
         answered = fix is not None and any(round.batch in batches for round in fix.rounds)
         ours = answered or record.fix in published or record.fix in rechecked
-        results.append(_result(incident, record, fix, ledger.agenda, ours=ours))
+        # Publish also rewrites a pull request's text and comments on it, which publishes no fix.
+        pushed = bool(ours and started and fix and fix.pushed_at and fix.pushed_at >= started)
+        results.append(_result(incident, record, fix, ledger.agenda, ours=ours, pushed=pushed))
     return tuple(results)
 
 
 def _result(
-    incident: Incident, record: IncidentRecord, fix: FixRecord | None, agenda: Agenda, *, ours: bool
+    incident: Incident,
+    record: IncidentRecord,
+    fix: FixRecord | None,
+    agenda: Agenda,
+    *,
+    ours: bool,
+    pushed: bool,
 ) -> IncidentResult:
     outcome = _OUTCOMES.get(record.state, "skipped")
     code, reason = standing(record, agenda)
-    if record.state in _SETTLED_EARLIER and not ours:
+    if record.state is State.OPEN and ours and code in _AFTER_RED_CI:
+        outcome = _AFTER_RED_CI[code]
+    elif record.state is State.OPEN and not pushed:
+        outcome, code, ours = "skipped", "already_open", False
+    elif record.state in _SETTLED_EARLIER and not ours:
         outcome, code = "skipped", f"already_{record.state}"
-        if record.state is not State.OPEN:
-            reason += "; it is tried again when its code changes, or on `tracemend retry`"
+        reason += "; it is tried again when its code changes, or on `tracemend retry`"
     elif code in ("service_failed", "model_unavailable", *_NO_ANSWER):
         outcome = "error"
     elif outcome == "published":

@@ -150,7 +150,7 @@ def run_phases(
         rechecked = []
         if verifier:
             rechecked = recheck_proposals(collect, target, partial(_recheck, verifier, level))
-        earlier = set(Snapshot(store).agenda.batches)
+        earlier, started = set(Snapshot(store).agenda.batches), collect.clock()
         phases = Phases(
             collect,
             AnalyzeServices(settings, store, collect.clock, model, verifier),
@@ -163,7 +163,7 @@ def run_phases(
         return RunResult(
             model_calls=len(replies),
             cost_usd=round(sum(reply.usage.cost_usd for reply in replies), 6),
-            incidents=results_of(ledger, target.name, reading.incidents, sent, rechecked),
+            incidents=results_of(ledger, target.name, reading.incidents, sent, rechecked, started),
             partial=reading.partial,
             errors=tuple(fault.cause for fault in faults_of(ledger, target.name)),
         )

@@ -329,7 +329,20 @@ def test_one_reply_repairs_red_ci_and_the_pull_requests_url_finds_the_ledger(pro
     (pull,) = hosted.pulls
     hosted.ci.run(pull.head, Job("test", "failure", log="FAILED test_shop.py::test_average"))
 
-    assert project.run(*repair).json["model_calls"] == 1
+    assert only(project.run(*repair))["outcome"] == "published"
 
     assert MENDED in hosted.git("show", f"{pull.branch}:{path_of('average')}")
     assert len(tracemend("show", url, "--json").json["rounds"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("ci", "outcome", "reason"),
+    [("success", "skipped", "CI passed"), ("failure", "failed_checks", "CI fails")],
+)
+def test_a_run_that_only_reads_ci_tells_its_result(project, hosted, ci, outcome, reason):
+    project.run(*project.reply())
+    hosted.ci.run(hosted.pulls[0].head, Job("test", ci))
+
+    incident = only(project.run("--max-repairs", 0))
+
+    assert (incident["outcome"], reason in incident["reason"]) == (outcome, True)
