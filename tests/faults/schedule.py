@@ -174,10 +174,14 @@ class Schedule:
             if not self.calm and self.random.random() < 0.01:
                 self._meddle()
 
-    def _throw(self):
+    def _unfixed(self):
+        """A merged fix is deployed at once, and its bug is neither thrown nor reported again."""
         merged = (pull for pull in self.ground.hosted.pulls if pull.state == "merged")
         deployed = set(map(self.promises.bug_of, merged))
-        for bug in (bug for bug in self.bugs if bug not in deployed):
+        return [bug for bug in self.bugs if bug not in deployed]
+
+    def _throw(self):
+        for bug in self._unfixed():
             for role in self.random.sample(SERVICES, self.random.randint(1, 2)):
                 count = self.random.randint(1, 9)
                 ingested = self.clock() + timedelta(minutes=self.random.randint(-1, 50), seconds=1)
@@ -194,8 +198,9 @@ class Schedule:
     def _trigger(self):
         self._put(Send(Sweep()))
         if not self.calm:
-            bug, target = self.random.choice(list(self.bugs)), self.random.choice(SERVICES)
-            asked = [{}, {"hours": 6}, {"target": target, "trace": crash(bug)}]
+            target = self.random.choice(SERVICES)
+            traces = [{"target": target, "trace": crash(bug)} for bug in self._unfixed()]
+            asked = [{}, {"hours": 6}, *traces]
             self._put(Send(Sweep(target=target), self.random.choice([0, 0, 900])))
             self.queue.append(
                 Delivery(json.dumps(self.random.choice(asked)).encode(), self.clock())
