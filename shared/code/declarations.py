@@ -12,7 +12,9 @@ from shared.contracts.region import RegionKind
 from shared.languages import Language
 from shared.languages.language import text_of
 
-_SIGNATURE_BYTES = 2_000
+_SIGNATURE_CHARACTERS = 1_500
+_SIGNATURE_BYTES = 8 * _SIGNATURE_CHARACTERS
+"""Read generously, so that line ends and indentation do not decide where it is cut."""
 _NAME_CHARACTERS = 200
 _ANNOTATIONS = frozenset({"attribute_list", "decorator", "annotation", "marker_annotation"})
 _OWNERS = re.compile(r"^(?:module\.exports|exports|this)\.|(?<=\.)prototype\.")
@@ -97,7 +99,7 @@ def _signature(source: Source, kind: str, node: Node, whole: Node) -> str:
     head = source.text(start, end)
     if kind == "field":
         head = re.split("=(?!>)", head, maxsplit=1)[0]
-    return " ".join(head.split()).rstrip(" :;{")
+    return " ".join(head.split())[:_SIGNATURE_CHARACTERS].rstrip(" :;{")
 
 
 def _after_annotations(node: Node) -> int:

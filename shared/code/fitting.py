@@ -1,9 +1,10 @@
 """Fits a replacement into the place of a match, keeping every byte that it does not change."""
 
 import re
-from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
+from shared.code.blanks import Lines, joined, with_dropped_lines
+from shared.code.doubt import is_certain, starts_bare
 from shared.code.indenting import readings
 from shared.code.matching import Match, indent_of
 from shared.code.outcome import Refusal, Splice
@@ -26,29 +27,24 @@ def fit(
     """One placement for each way to read the indentation, the likeliest first."""
     if not replacement.strip():
         return [Placement(_deletion(source, region, match, quote, replacement))]
-    quoted, written = _Lines.of(quote), _Lines.of(replacement)
-    start, end = _extent(source, region, match, quote)
+    quoted, written = Lines.of(quote), Lines.of(replacement)
+    extent = _extent(source, region, match, quote)
+    wider = with_dropped_lines(source, region, extent, quoted, written)
     placements = []
     for reading in readings(source, region, match, quoted.lines, written.lines):
-        lines = _with_edges(source, (start, end), match, written.lines, reading.lines)
-        lines = _with_strings_intact(source, (start, end), written.lines, lines)
-        above, below = _added_blank_lines(quoted, written)
-        if start == source.line_start(source.line_at(start)):
-            lines = [b""] * above + lines
-        if source.ends_line(end):
-            lines += [b""] * below
-        text = _with_line_ends(source, start, end, lines, trims=_trims(quoted, written))
-        line = source.line_at(start)
-        note = f"{source.path}:{line}: the edit changes how deeply this line is nested."
-        splice = Splice(source.path, region.id, start, end, text)
-        placements.append(Placement(splice, note if reading.moves and source.is_python else ""))
+        lines = _with_edges(source, extent, match, written.lines, reading.lines)
+        lines = _with_strings_intact(source, extent, _meant(quoted, written, lines), lines)
+        text, kept_blanks = joined(source, extent, quoted, written, lines)
+        guessed = kept_blanks or not is_certain(source, match, quoted, written, lines)
+        note = _note(source, extent[0], moves=reading.moves, guessed=guessed)
+        placements.append(Placement(Splice(source.path, region.id, *wider, text), note))
     return placements
 
 
 def insertion(source: Source, region: Region, replacement: bytes) -> Splice:
     """Into a region without text: a new file, or the place for a file's first imports."""
     at = region.start_byte
-    lines = _Lines.of(replacement).lines
+    lines = Lines.of(replacement).lines
     newline = source.newline(region.first_line)
     if lines and region.kind == "imports":
         margin = indent_of(lines[0])
@@ -60,34 +56,11 @@ def insertion(source: Source, region: Region, replacement: bytes) -> Splice:
     return Splice(source.path, region.id, at, at, text)
 
 
-@dataclass(frozen=True)
-class _Lines:
-    lines: list[bytes]
-    above: int
-    below: int
-    """How many blank lines were cut from each end. A last line end is not a blank line."""
-
-    @classmethod
-    def of(cls, text: bytes) -> "_Lines":
-        lines = text.split(b"\n")
-        filled = [index for index, line in enumerate(lines) if line.strip()]
-        if not filled:
-            return cls([], 0, 0)
-        return cls(
-            lines[filled[0] : filled[-1] + 1], filled[0], max(len(lines) - filled[-1] - 2, 0)
-        )
-
-
-def _added_blank_lines(quoted: _Lines, written: _Lines) -> tuple[int, int]:
-    if not quoted.lines:
-        return 0, 0
-    return max(written.above - quoted.above, 0), max(written.below - quoted.below, 0)
-
-
-def _trims(quoted: _Lines, written: _Lines) -> bool:
-    """Whether the model saw trailing white space and took it off on purpose."""
-    trailing = {line.rstrip() for line in quoted.lines if line != line.rstrip()}
-    return not trailing.isdisjoint(written.lines)
+def _note(source: Source, start: int, *, moves: bool, guessed: bool) -> str:
+    place = f"{source.path}:{source.line_at(start)}"
+    if moves and source.is_python:
+        return f"{place}: the edit changes how deeply this line is nested."
+    return f"{place}: the reply's white space was fitted to the file by a guess." if guessed else ""
 
 
 def _extent(source: Source, region: Region, match: Match, quote: bytes) -> tuple[int, int]:
@@ -108,7 +81,8 @@ def _extent(source: Source, region: Region, match: Match, quote: bytes) -> tuple
 def _deletion(
     source: Source, region: Region, match: Match, quote: bytes, replacement: bytes
 ) -> Splice:
-    start, end = _extent(source, region, match, quote)
+    extent = _extent(source, region, match, quote)
+    start, end = with_dropped_lines(source, region, extent, Lines.of(quote), Lines.of(b""))
     first, last = source.line_at(start), source.line_at(end)
     kept = b""
     if not (source.starts_line(start) and source.ends_line(end)):
@@ -132,6 +106,11 @@ def _with_edges(
     if end == match.end and not source.ends_line(end) and source.data[end : end + 1].isspace():
         lines[-1] = lines[-1].rstrip()
     return lines
+
+
+def _meant(quoted: Lines, written: Lines, lines: list[bytes]) -> list[bytes]:
+    """The lines as written, behind the file's own indentation if the quote left that out too."""
+    return [lines[0], *written.lines[1:]] if starts_bare(quoted, written) else written.lines
 
 
 def _with_strings_intact(
@@ -173,53 +152,3 @@ def _is_content(source: Source, offset: int) -> bool:
         line = source.line_at(string[0])
         return not (source.starts_line(string[0]) and source.line(line - 1).rstrip().endswith(b":"))
     return not source.data[string[0] : string[0] + 8].lstrip(b"$").startswith(b'"""')
-
-
-def _with_line_ends(
-    source: Source, start: int, end: int, lines: list[bytes], *, trims: bool
-) -> bytes:
-    """A line that stays keeps its trailing blanks and ending; a new one takes its neighbour's."""
-    first = source.line_at(start)
-    pieces = source.data[start:end].split(b"\n")
-    old = [(piece.removesuffix(b"\r"), source.newline(first + i)) for i, piece in enumerate(pieces)]
-
-    def key(line: bytes) -> bytes:
-        return line if trims else line.rstrip()
-
-    origins = _origins([key(text) for text, _ in old], [key(line) for line in lines])
-    claimed = set(origins)
-    result: list[bytes] = []
-    at = previous = -1
-    for line, origin in zip(lines, origins, strict=True):
-        if origin is not None:
-            at = origin
-        elif at + 1 < len(old) and at + 1 not in claimed:
-            at += 1
-        # Blank lines are all alike, so one among new lines is not taken for an old one.
-        stays = origin is not None and bool(line.strip() or origin == previous + 1)
-        result += [old[at][0] if stays else line, old[max(at, 0)][1]]
-        previous = -2 if origin is None else origin
-    if not source.ends_line(end):
-        result[-2] = lines[-1]
-    return b"".join(result[:-1])
-
-
-def _origins(old: list[bytes], new: list[bytes]) -> list[int | None]:
-    """For each new line, the equal old line that it continues. Unlike a diff, this is linear."""
-    most = min(len(old), len(new))
-    head = next((i for i in range(most) if old[i] != new[i]), most)
-    tail = next((i for i in range(most - head) if old[-1 - i] != new[-1 - i]), most - head)
-    places: dict[bytes, deque[int]] = defaultdict(deque)
-    for index in range(head, len(old) - tail):
-        places[old[index]].append(index)
-    counts = Counter(new)
-    middle: list[int | None] = []
-    reached = 0
-    for line in new[head : len(new) - tail]:
-        waiting = places[line]
-        while len(waiting) > 1 and waiting[0] < reached:
-            waiting.popleft()
-        middle.append(waiting.popleft() if waiting else None)
-        if counts[line] == 1:
-            reached = middle[-1] or reached
-    return [*range(head), *middle, *range(len(old) - tail, len(old))]

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import accumulate
 
 from shared.code.matching import Match, indent_of
 from shared.code.ruler import Anchor, Ruler, Style, tab_width
@@ -65,6 +66,8 @@ class _Indenter:
             return self._with_other_head(quoted_head)
         if self.base and not self.head:
             return self._with_bare_head()
+        if not self.head and self._before_closer() and self._follows_indented_line():
+            return [Reading(self._rest_in_place())]
         return [Reading(self._through([(self.head, self.base), *self._quoted_indents()]))]
 
     def _from_mid_line(self) -> list[Reading]:
@@ -82,7 +85,10 @@ class _Indenter:
         as_quoted = self._through(anchors)
         depth = self._width(indent_of(as_quoted[0]))
         meant = Reading(as_quoted, moves=depth != self._width(self.base))
-        if not self.head and self.base and not self._belongs_in_margin():
+        # In a quote that was moved to the margin, the margin is a depth like any other.
+        margin = any(not quoted and actual for quoted, actual in self.match.indents)
+        level = margin and not self.source.is_python and self._continues_quote()
+        if not self.head and self.base and not (level or self._belongs_in_margin()):
             outward = self.source.language is None or (
                 self.source.is_python and self._leaves_block()
             )
@@ -113,8 +119,16 @@ class _Indenter:
     def _belongs_in_margin(self) -> bool:
         """Whether the first line is one of the quote, such a line commented out, or a directive."""
         first = self.lines[0]
-        directive = first.startswith(b"#") and self.region.path.endswith(".cs")
-        return directive or first.removeprefix(b"//").removeprefix(b"#") in self.quote
+        commented = first.removeprefix(b"//").removeprefix(b"#")
+        return self._is_directive(first) or commented in self.quote
+
+    def _is_directive(self, line: bytes) -> bool:
+        return line.startswith(b"#") and self.region.path.endswith(".cs")
+
+    def _follows_indented_line(self) -> bool:
+        above = range(self.source.line_at(self.match.start) - 1, 0, -1)
+        line = next(filter(bytes.strip, map(self.source.line, above)), b"")
+        return bool(indent_of(line)) and not self._belongs_in_margin()
 
     def _before_closer(self) -> bool:
         """Whether code is put in front of a closing bracket, which is one level further out."""
@@ -139,13 +153,15 @@ class _Indenter:
     def _all_shifted(self, shifted: list[bytes], in_place: list[bytes]) -> bool:
         if self.match.indents and any(map(bytes.strip, set(self.lines[1:]) & set(self.quote[1:]))):
             return False
+        if self._quotes_rest_in_place() or (self.lines[0] == b"{" and _closer_indent(self.lines)):
+            return False
         old = {line.rstrip() for line in self.old[1:] if line.strip()}
         kept = [len(old & {line.rstrip() for line in side}) for side in (shifted, in_place)]
         if abs(kept[0] - kept[1]) > 1:
             return kept[0] > kept[1]
         rest = [i for i, line in enumerate(self.lines) if i and line.strip() and line[:1] != b"#"]
         if not rest:
-            return True
+            return not self._is_directive(self.lines[-1])
         floor = min(self._width(indent_of(line)) for line in (self.old[0], self.old[-1]))
         if floor and not all(indent_of(self.lines[i]) for i in (rest[0], rest[-1])):
             return True
@@ -155,13 +171,32 @@ class _Indenter:
         misses = [abs(self._width(indent_of(s[rest[0]])) - expected) for s in (shifted, in_place)]
         return misses[0] <= misses[1]
 
+    def _quotes_rest_in_place(self) -> bool:
+        """Whether only the quote's first line is bare, and the replacement goes on as it does."""
+        quoted, actual = (list(map(indent_of, side[1:])) for side in (self.quote, self.old))
+        if not quoted or quoted != actual:
+            return False
+        same_start = self.lines[0].split()[0] == self.quote[0].split()[0]
+        if same_start and indent_of(self.lines[-1]) == quoted[-1]:
+            return True
+        words = (line for line in self.lines[1:] if re.search(rb"\w", line))
+        return any(indent_of(line) and line in self.quote[1:] for line in words)
+
     def _anchored(self) -> list[bytes]:
         return self._through([(self.head, self.base)])
 
     def _rest_in_place(self) -> list[bytes]:
         rest = self._through(self._quoted_indents() or [(b"", b"")])[1:]
-        deeper = self.file.unit if self._before_closer() else b""
-        return [self.base + deeper + self.lines[0].lstrip(), *rest]
+        return [self._head_indent(rest) + self.lines[0].lstrip(), *rest]
+
+    def _head_indent(self, rest: Sequence[bytes]) -> bytes:
+        """That of the line which it replaces, unless it is a line of another kind."""
+        first, old = self.lines[0].strip(), self.old[0].strip()
+        if first.startswith(b"#if") and self._is_directive(first) and not self._is_directive(old):
+            return self.head
+        if first == b"{" != old and (indent := _closer_indent([first, *rest])) is not None:
+            return indent
+        return self.base + (self.file.unit if self._before_closer() else b"")
 
     def _quoted_indents(self) -> list[Anchor]:
         """Without depths that stand for several in the file, as in a quote that was flattened."""
@@ -171,15 +206,21 @@ class _Indenter:
 
     def _through(self, anchors: Sequence[Anchor]) -> list[bytes]:
         ruler = Ruler(anchors, self.file, self.model, self.tab)
-        if ruler.as_written:
+        if ruler.as_written and not self._evens_out_tabs():
             return list(self.lines)
         # Where the file mixes tabs and spaces, a line that stays keeps its own mixture.
         own = {line.expandtabs(self.tab).rstrip(): indent_of(line) for line in self.old}
+        own.pop(b"", None)
         lines = [ruler.line(line) for line in self.lines]
         return [
             own.get(line.expandtabs(self.tab).rstrip(), indent_of(line)) + line.lstrip(b" \t")
             for line in lines
         ]
+
+    def _evens_out_tabs(self) -> bool:
+        """Whether the model has only tabs or only spaces for lines that have both."""
+        old, shown = Style.of(self.old), Style.of(self.quote or self.lines)
+        return bool(old.tabs and old.spaces) and not (shown.tabs and shown.spaces)
 
     def _width(self, indent: bytes) -> int:
         return len(indent.expandtabs(self.tab))
@@ -208,6 +249,13 @@ def _common_indents(ours: Sequence[bytes], theirs: Sequence[bytes]) -> list[Anch
     return [
         (indent, known[text]) for text, indent in unique(ours).items() if text and text in known
     ]
+
+
+def _closer_indent(lines: Sequence[bytes]) -> bytes | None:
+    """Of the line that starts by closing the first line's brace."""
+    depths = accumulate(line.count(b"{") - line.count(b"}") for line in lines)
+    closer = next((line for line, depth in zip(lines, depths, strict=True) if depth <= 0), b"")
+    return indent_of(closer) if closer.lstrip().startswith(b"}") else None
 
 
 def _leads_deeper(first: bytes, second: bytes, python: bool) -> bool:

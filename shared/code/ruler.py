@@ -78,7 +78,7 @@ class Ruler:
 
     def line(self, line: bytes) -> bytes:
         indent = indent_of(line)
-        return self._indent(indent) + line[len(indent) :] if line.strip() else b""
+        return self._indent(indent) + line[len(indent) :] if line else b""
 
     def _indent(self, indent: bytes) -> bytes:
         nearest = self._ordered[max(bisect_right(self._widths, self._width(indent)) - 1, 0)]

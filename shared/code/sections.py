@@ -10,7 +10,9 @@ from shared.code.spans import Span
 from shared.languages import Language
 
 _CANDIDATE = re.compile(
-    rb"^[ \t]*+(?=(?:\#|//|/\*)[^\n]{0,200}?(?:region|[-=*#~/]{3}|MARK:|SECTION:))", re.MULTILINE
+    rb"(?:^|(?<=\A\xef\xbb\xbf))[ \t]*+"
+    rb"(?=(?:\#|//|/\*)[^\n]{0,200}?(?:region|[-=*#~/]{3}|MARK:|SECTION:))",
+    re.MULTILINE,
 )
 _OPENING = re.compile(r"(?:\#|//) ?\#?region\b(.*)")
 _CLOSING = re.compile(r"(?:\#|//) ?\#?endregion\b.*")

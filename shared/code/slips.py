@@ -26,7 +26,9 @@ _LEFT_OUT = re.compile(
     r"(?: (?:is |are |goes |stays? |remains? )?(?:here|unchanged|omitted|the same|as is))?$"
     rf"|(?:(?:the )?rest |{_CODE} |everything else )?(?:is |remains? |stays? )?"
     r"(?:unchanged|same as before)$"
-    r"|(?:the rest|rest|everything else) (?:is |remains |stays )?the same$"
+    r"|(?:the rest|rest|everything else) (?:is |remains |stays )?(?:the same|as it (?:is|was))$"
+    rf"|(?:the )?(?:existing|remaining|original) {_CODE} continues?(?: here| below)?$"
+    r"|no (?:other |further )?changes? (?:below|above|here|after this)$|snip(?:ped)?$"
     r"|.*(?:omitted|truncated) for brevity"
 )
 _HINT = re.compile(r"\b(?:rest|remain\w*|existing|unchanged|same|omitted|other|previous|more)\b")

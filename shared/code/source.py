@@ -21,6 +21,8 @@ def why_unreadable(source: bytes) -> str | None:
         return f"it is larger than {SOURCE_FILE_BYTES // MB} MB"
     if b"\0" in source:
         return "it holds NUL bytes, so it is binary or UTF-16; save it as UTF-8"
+    if b"\r" in source.rstrip() and b"\n" not in source.rstrip():
+        return "its lines end in a bare CR; save it with LF or CRLF"
     if any(run.count(b"\n#") > COMMENT_RUN_LINES for run in _comment_runs(source)):
         return f"it has more than {COMMENT_RUN_LINES:,} `#` comment lines in a row"
     return None

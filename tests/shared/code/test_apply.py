@@ -379,3 +379,11 @@ def test_the_frame_settles_among_hundreds_of_occurrences():
     source = b"def f():\n" + b"    go()\n" * 300
     result = apply_edit("a.py", source, "f", "go()", "stop()", line=200)
     assert changed(result).split(b"\n").index(b"    stop()") == 199
+
+
+@pytest.mark.parametrize(
+    "remark", ["(no changes below)", "<snip>", "original code continues", "Rest stays as it was"]
+)
+def test_a_remark_that_pushes_code_out_is_an_elision(remark):
+    replacement = f"    User Find(string name)\n    {{\n        // {remark}\n    }}"
+    assert apply_edit("a.cs", CSHARP, "Find", None, replacement).code == "elision"
