@@ -138,7 +138,9 @@ def _python(found: Import, path: str, known: _Known) -> _Problem | None:
     roots = ["/".join(folders[:depth]) for depth in range(len(folders) + 1)]
     for root in [*roots, "src"]:
         is_package = root != "" and f"{root}/__init__.py" in known.paths
-        if not is_package and _python_file(posixpath.join(root, words[0]), known):
+        # A package needs no `__init__.py`.
+        stems = (posixpath.join(root, words[0]), posixpath.join(root, *words))
+        if not is_package and any(_python_file(stem, known) for stem in stems):
             return _own_python(found, posixpath.join(root, *words), known)
     is_used = any(module.partition(".")[0] == words[0] for module in known.imported)
     return None if is_used else _dependency(found.module)

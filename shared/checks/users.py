@@ -51,9 +51,19 @@ def _uses(file: Parsed, member: Member, own: bool) -> Iterator[Node]:
     if name not in file.data:
         return
     declared = {other.name_node.id for other in members_of(file)}
+    shadowed = not own and _has_its_own(file, member)
     for node in file.nodes(_NAMES):
-        if node.text == name and node.id not in declared and _can_mean(file, node, member, own):
+        if node.text != name or node.id in declared or (shadowed and not _receiver(file, node)):
+            continue
+        if _can_mean(file, node, member, own):
             yield node
+
+
+def _has_its_own(file: Parsed, member: Member) -> bool:
+    """A module's bare names mean its own functions, not another module's of the same name."""
+    return not member.owner and any(
+        other.title == member.title and other.parameters is not None for other in members_of(file)
+    )
 
 
 def _can_mean(file: Parsed, node: Node, member: Member, own: bool) -> bool:

@@ -71,3 +71,15 @@ def test_a_name_that_another_file_imports_must_stay():
     assert [(d.path, d.line) for d in check_named(checked, "imports").diagnostics] == [
         ("shop/b.py", 1)
     ]
+
+
+@pytest.mark.parametrize(("name", "result"), [("rate", "passed"), ("absent", "failed")])
+def test_a_python_package_needs_no_init_file(name, result):
+    others = {"tools/tax.py": "rate = 1\n"}
+    rest = "class A: ...\n"
+
+    checked = assess_change(
+        "a.py", rest, f"from tools.tax import {name}\n{rest}", others=others, paths=tuple(others)
+    )
+
+    assert check_named(checked, "imports").result == result

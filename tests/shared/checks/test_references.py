@@ -180,3 +180,17 @@ def test_a_user_in_another_file_is_named(after):
     assert [(d.path, d.line) for d in check_named(checked, "references").diagnostics] == [
         ("b.py", 3)
     ]
+
+
+@pytest.mark.parametrize(
+    ("call", "problems"), [("price(1)", {}), ("a.price(1)", {"references": "dangling_user"})]
+)
+def test_another_modules_own_function_of_that_name_is_no_user(call, problems):
+    before = "def price(item):\n    return item.cost\n"
+    others = {"b.py": f"import a\n\n\ndef price(item):\n    return 1\n\n\ntotal = {call}\n"}
+
+    checked = assess_change(
+        "a.py", before, before.replace("(item)", "(item, tax)"), others=others, users_known=True
+    )
+
+    assert failures(checked) == problems
