@@ -2,16 +2,13 @@
 
 import argparse
 import random
-import statistics
 from collections import Counter
 
-from shared.code.markers import marked_view
-from shared.contracts.reply import Edit
 from shared.languages import language_of
-from shared.pricing import estimate_tokens
 from tests.bench.edits import appliers
 from tests.bench.edits.cases import SLIPS, cases_of
 from tests.bench.edits.history import changes, git
+from tests.bench.edits.tokens import print_tokens
 
 VERDICTS = ("correct", "refused", "wrong in white space only", "wrong in code")
 
@@ -41,20 +38,13 @@ def print_table(title, groups, cases, verdicts):
         print(f"| {name} | {len(members)} | {' | '.join(cells)} |")
 
 
-def print_tokens(cases):
-    pairs = []
-    for case in cases:
-        if case.slip == "none" and case.before.count(b"\n") >= 500:
-            edit = Edit(region=case.region.id, original=case.original, replacement=case.replacement)
-            used = estimate_tokens(marked_view(case.region) + edit.encode().decode())
-            pairs.append((used, estimate_tokens((case.before + case.expected).decode())))
-    savings = [1 - used / whole for used, whole in pairs]
-    used, whole = map(sum, zip(*pairs, strict=True))
-    print(
-        f"\nFiles of 500 lines or more: {len(pairs)} edits, {used} tokens against {whole}:"
-        f" {1 - used / whole:.1%} fewer; median {statistics.median(savings):.1%};"
-        f" {sum(saving >= 0.9 for saving in savings)} edits save 90% or more"
-    )
+def print_notes(outcomes, verdicts):
+    """A wrong result is silent unless the applier told the reviewer that it had guessed."""
+    told = [bool(getattr(outcome, "notes", ())) for outcome in outcomes]
+    counts = Counter(zip(verdicts, told, strict=True))
+    print("\n| tracemend | With a note | Silent |\n| --- | --- | --- |")
+    for name in (VERDICTS[0], *VERDICTS[2:]):
+        print(f"| {name} | {counts[name, True]} | {counts[name, False]} |")
 
 
 def main():
@@ -70,7 +60,8 @@ def main():
         found = changes(folder, language, arguments.changes, arguments.seed)
         print(language, git(folder, "rev-parse", "--short", "HEAD").decode().strip(), len(found))
         cases += [case for change in found for case in cases_of(change, chance)]
-    results = {"tracemend": appliers.tracemend(cases), "Plain": appliers.plain(cases)}
+    outcomes = list(map(appliers.outcome, cases))
+    results = {"tracemend": appliers.tracemend(outcomes), "Plain": appliers.plain(cases)}
     if arguments.aider:
         results["Aider"] = appliers.aider(cases, arguments.aider)
     verdicts = {name: list(map(verdict, cases, each)) for name, each in results.items()}
@@ -84,10 +75,11 @@ def main():
         for name, _ in clones
     }
     print_table("Language", languages, cases, verdicts)
+    print_notes(outcomes, verdicts["tracemend"])
     print_tokens(cases)
-    for case, found in zip(cases, verdicts["tracemend"], strict=True):
+    for case, outcome, found in zip(cases, outcomes, verdicts["tracemend"], strict=True):
         if found != ("correct" if case.expected else "refused"):
-            reason = getattr(appliers.outcome(case), "reason", "")
+            reason = getattr(outcome, "reason", "") or " ".join(outcome.notes)
             print(f"{found}: {case.slip}: {case.origin} {reason}")
 
 

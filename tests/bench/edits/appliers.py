@@ -16,12 +16,10 @@ def outcome(case):
     return apply_fix(context, fix_of((case.region, case.original, case.replacement)))
 
 
-def tracemend(cases):
-    for case in cases:
-        result = outcome(case)
-        yield (
-            None if isinstance(result, Refused) else result.files.get(case.region.path, case.before)
-        )
+def tracemend(outcomes):
+    """An edit that changes nothing is reported as a decline, so it counts as refused."""
+    for result in outcomes:
+        yield None if isinstance(result, Refused) else next(iter(result.files.values()), None)
 
 
 def plain(cases):
