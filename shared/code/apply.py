@@ -64,8 +64,8 @@ def _steps(context: Context, fix: Fix) -> dict[Region, list[Edit]] | Refused:
         steps.setdefault(region, []).append(edit)
     shown = "".join(region.text for region in steps)
     written = "".join(edit.replacement for edit in fix.edits)
-    if context.task is None and (reason := why_too_large(written, beyond=shown)):
-        return Refused("too_large", f"the fix {reason}")
+    if context.task is None and (excess := why_too_large(written, beyond=shown)):
+        return Refused("too_large", f"the fix {excess}")
     return steps
 
 
