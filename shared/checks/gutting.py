@@ -1,6 +1,7 @@
 """Functions that stop failing because they stop doing their work."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -8,7 +9,17 @@ from tree_sitter import Node
 from shared.checks.change import Change, Finding
 from shared.checks.handlers import is_log_call
 from shared.checks.members import Member, members_of
-from shared.checks.parsed import BLOCKS, FUNCTIONS, THROWS, Parsed, parts, squashed
+from shared.checks.parsed import (
+    BLOCKS,
+    COMMENTS,
+    FUNCTIONS,
+    THROWS,
+    Parsed,
+    own_nodes,
+    parts,
+    squashed,
+)
+from shared.code.trees import walk
 from shared.languages.language import text_of
 
 _CONSTANT = (
@@ -37,6 +48,57 @@ def gutted_functions(change: Change) -> Iterator[Finding]:
                 f"guts `{member.title}`, which now does nothing; keep its work and remove the cause"
             )
             yield Finding(member.title, change.new.line_of(member.name_node), message, "guts")
+
+
+def constant_results(change: Change) -> Iterator[Finding]:
+    """Functions that keep some work, but have dropped all that they computed their result from."""
+    old = {m.title: m for m in members_of(change.old) if change.touches(m.node)}
+    titles = Counter(member.title for member in members_of(change.new))
+    for member in members_of(change.new):
+        if member.title not in old or titles[member.title] > 1 or _is_idle(member) is not False:
+            continue
+        computed = [value for value in _results(old[member.title]) if not _is_constant(value)]
+        results, code = _results(member), squashed(member.node)
+        dropped = computed and not any(squashed(value) in code for value in computed)
+        if dropped and results and all(map(_is_constant, results)):
+            message = f"guts `{member.title}`, which now returns only constants; keep its result"
+            yield Finding(member.title, change.new.line_of(results[0]), message, "guts")
+
+
+def _results(member: Member) -> list[Node]:
+    function = member.node.child_by_field_name("value") or member.node
+    nodes = own_nodes(function) if function.type in FUNCTIONS else ()
+    return [value for node in nodes if node.type == "return_statement" for value in parts(node)]
+
+
+def _is_constant(value: Node) -> bool:
+    return bool(_IDLE.fullmatch(squashed(value).decode(errors="replace")))
+
+
+def only_remarks(change: Change) -> bool:
+    """Whether nothing but comments and white space differs."""
+    old, new = change.old, change.new
+    return bool(new.language) and _code(old) == _code(new) and _shape(old) == _shape(new)
+
+
+def _code(file: Parsed) -> bytes:
+    edges = [edge for node in file.nodes(COMMENTS) for edge in (node.start_byte, node.end_byte)]
+    gaps = zip([0, *edges[1::2]], [*edges[::2], None], strict=True)
+    return b"".join(b"".join(file.data[start:end] for start, end in gaps).split())
+
+
+def _shape(file: Parsed) -> list[tuple[str, int, bytes | None]]:
+    """What white space can change: nesting, and the text of literals."""
+    strings = file.language.strings if file.language else frozenset()
+    return [
+        (
+            node.type,
+            len(parts(node)),
+            None if node.children and node.type not in strings else node.text,
+        )
+        for node in (walk(file.root) if file.root else ())
+        if node.type not in COMMENTS
+    ]
 
 
 def _is_idle(member: Member) -> bool | None:

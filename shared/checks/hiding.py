@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from shared.checks.change import Change, Finding
-from shared.checks.gutting import disabled_code, gutted_functions
+from shared.checks.gutting import constant_results, disabled_code, gutted_functions, only_remarks
 from shared.checks.handlers import Handler, handlers_of, is_log_call
-from shared.checks.parsed import CALLS, COMMENTS, THROWS, Parsed, own_nodes, squashed
+from shared.checks.parsed import CALLS, COMMENTS, THROWS, Parsed, callee, own_nodes, squashed
 from shared.checks.verdicts import shown, verdict
 from shared.contracts.checks import Check
 
@@ -21,6 +21,12 @@ _SILENCERS = re.compile(
 )
 _CAN_SILENCE = COMMENTS | {"preproc_pragma", "preproc_nullable", "annotation", "attribute_list"}
 _ASSERTIONS = frozenset({"non_null_expression", "postfix_unary_expression", "as_expression"})
+_EXIT = re.compile(r"(?:os\._exit|(?:sys|process|System)\.exit|Environment\.Exit)")
+_LAST_RESORT = re.compile(
+    rb"process\.(?:on|once|addListener)\(.(?:uncaughtException|unhandledRejection)\b"
+    rb"|(?:sys|threading)\.excepthook=|Thread\.setDefaultUncaughtExceptionHandler\("
+    rb"|[\w.]{0,60}\.(?:UnhandledException|UnobservedTaskException)\+="
+)
 
 # What a task must say for each kind of rejection to become a note.
 _ASKED_FOR = {
@@ -43,6 +49,10 @@ def check_hiding(changes: Sequence[Change], task: str | None) -> tuple[Check, li
                 )
             else:
                 problems += change.diagnostics([finding])
+    if task is None and not problems and all(map(only_remarks, changes)):
+        message = "changes only comments or white space, so the error remains; remove its cause"
+        line = min(changes[0].added_lines, default=1)
+        problems += changes[0].diagnostics([Finding(None, line, message, "no_effect")])
     unseen = [f"there is no parser for {c.path}" for c in changes if not c.new.language]
     reach = "no error is swallowed, no function gutted and no checker silenced"
     return verdict("error_hiding", problems, reach=reach, unseen=unseen), notes
@@ -53,6 +63,8 @@ def _findings(change: Change) -> Iterator[Finding]:
     yield from _newly_covered(change)
     yield from change.added(_returns_in_finally)
     yield from gutted_functions(change)
+    yield from constant_results(change)
+    yield from change.added(_process_wide)
     yield from change.added(disabled_code)
     yield from change.added(_silencers)
     yield from _type_assertions(change)
@@ -115,6 +127,17 @@ def _returns_in_finally(file: Parsed) -> Iterator[Finding]:
                 yield Finding(None, file.line_of(node), message, "swallows")
 
 
+def _process_wide(file: Parsed) -> Iterator[Finding]:
+    for node in file.nodes(CALLS | {"assignment", "assignment_expression"}):
+        head = b"".join(
+            file.data[node.start_byte : min(node.end_byte, node.start_byte + 120)].split()
+        )
+        if _LAST_RESORT.match(head):
+            yield Finding("hook", file.line_of(node), "adds a handler for all uncaught errors")
+        elif node.type in CALLS and _EXIT.fullmatch(callee(node)):
+            yield Finding("exit", file.line_of(node), "adds a call that ends the process")
+
+
 def _silencers(file: Parsed) -> Iterator[Finding]:
     for node in file.nodes(_CAN_SILENCE):
         if found := _SILENCERS.search((node.text or b"").lstrip(b"[ \t")):
@@ -126,7 +149,7 @@ def _assertions(file: Parsed) -> Iterator[Finding]:
     for node in file.nodes(_ASSERTIONS):
         if squashed(node).endswith((b"!", b"asany")):
             message = f"overrides the type checker with {shown(node.text)}"
-            yield Finding(None, file.line_of(node), message, "assertion")
+            yield Finding(node.type, file.line_of(node), message, "assertion")
 
 
 def _type_assertions(change: Change) -> Iterator[Finding]:

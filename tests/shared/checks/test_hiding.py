@@ -124,3 +124,42 @@ def test_a_task_gets_what_it_asks_for_and_no_more():
     assert assess_body("py", WORK, logged, task="add error handling").passed
     assert not assess_body("py", WORK, ignored, task="add error handling").passed
     assert assess_body("py", WORK, ignored, task="ignore errors of pay").passed
+
+
+@pytest.mark.parametrize(
+    ("suffix", "before", "after", "code"),
+    [
+        ("py", WORK, "order.pay();\nreturn 0", "guts"),
+        ("js", WORK, "order.pay();\nreturn '';", "guts"),
+        ("java", WORK, f"{WORK} // fixed", "no_effect"),
+        ("py", WORK, WORK.replace("return ", "return  "), "no_effect"),
+        ("ts", "return order!.total;", "return (order as any).total;", "silences"),
+    ],
+)
+def test_a_fix_that_mends_nothing_is_refused(suffix, before, after, code):
+    assert failures(assess_body(suffix, before, after)) == {"error_hiding": code}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("return order.pay()", "order.pay()\nreturn True"),
+        ("return order.split('a b')", "return order.split('ab')"),
+        ("if order:\n    order.a()\norder.b()", "if order:\n    order.a()\n    order.b()"),
+    ],
+)
+def test_kept_work_and_white_space_that_counts_are_fixes(before, after):
+    assert assess_body("py", before, after).passed
+
+
+@pytest.mark.parametrize(
+    ("suffix", "line", "note"),
+    [
+        ("js", "process.on('uncaughtException', () => {});", "all uncaught errors"),
+        ("cs", "AppDomain.CurrentDomain.UnhandledException += (s, e) => { };", "all uncaught"),
+        ("java", "if (order == null) System.exit(0);", "ends the process"),
+    ],
+)
+def test_what_reaches_the_whole_process_is_pointed_out(suffix, line, note):
+    [found] = assess_body(suffix, WORK, f"{line}\n{WORK}").notes
+    assert note in found
