@@ -11,10 +11,14 @@ from shared.contracts.events import Runtime, StackFrame, Trace
 
 _TOP_FRAMES = 3
 _TOP_LIBRARY_FRAMES = 8
+_TOP_VENDORS = 3
 _OVERFLOWS = ("RecursionError", "StackOverflowError", "StackOverflowException", "RangeError")
 
 # Frameworks prescribe these file names, so only the folder tells two such files apart.
-_CONVENTIONAL_FILES = ("index", "views", "models", "serializers", "route", "page")
+_CONVENTIONAL_FILES = (
+    *("index", "route", "routes", "router", "controller", "resolvers", "page"),
+    *("views", "viewsets", "models", "serializers", "forms", "admin", "signals", "crud"),
+)
 _DEPLOYMENT_FOLDER = re.compile(
     r"|app|src|dist|build|lib|out|code|srv|www|wwwroot|workspace|task|current|s|\D*+\d\D*+\d(?s:.*)"
 )
@@ -28,10 +32,17 @@ _GENERATED_NUMBER = {
     "java": re.compile(r"(?:(?<=Accessor)|(?<=\.Proxy))\d++$"),
     "node": re.compile(r"(?<=^_callee)\d++|\$\d++$"),
 }
+# `com.acme` of a Java package, `Acme` of a .NET namespace.
+_VENDOR = re.compile(r"[a-z]{2,3}\.[a-z]\w*+|[^. ]*+")
+# V8 quotes the code in these messages. A name with a digit may be a computed key, so an id.
+_QUOTED_CODE = re.compile(
+    r"Cannot (?:read|set|destructure) propert(?:y|ies of \w++ \(\w++) '([A-Za-z_$]++)'"
+    r"|([A-Za-z_$.]++) is not (?:a function|a constructor|defined|iterable)"
+)
 
 
 def fingerprint(service: str, trace: Trace) -> str:
-    parts = [service.casefold(), _root_type(trace), *_telling_frames(trace)]
+    parts = [service.casefold(), _root_type(trace), *_telling_frames(trace), *_quoted_code(trace)]
     return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:12]
 
 
@@ -56,12 +67,32 @@ def _telling_frames(trace: Trace) -> list[str]:
         return [name for name, whose in distinct if whose <= most_foreign][:count]
 
     # An installed package may be the application or a library that it calls: both views count.
-    telling = list(dict.fromkeys(top(Origin.INSTALLED, _TOP_FRAMES) + top(Origin.OWN, _TOP_FRAMES)))
+    telling = top(Origin.INSTALLED, _TOP_FRAMES) + top(Origin.OWN, _TOP_FRAMES)
+    if trace.runtime in ("dotnet", "java"):
+        telling += _first_of_each_vendor(top(Origin.OWN, len(distinct)))
     return (
-        telling
+        list(dict.fromkeys(telling))
         or top(Origin.LIBRARY, _TOP_LIBRARY_FRAMES)
         or top(Origin.RUNTIME, _TOP_LIBRARY_FRAMES)
     )
+
+
+def _first_of_each_vendor(names: list[str]) -> list[str]:
+    """No folder marks an unknown library here, so the top frames may all be one's."""
+    firsts: dict[str, str] = {}
+    for name in names:
+        firsts.setdefault(_VENDOR.findall(name)[0], name)
+    return list(firsts.values())[:_TOP_VENDORS]
+
+
+def _quoted_code(trace: Trace) -> list[str]:
+    """All that tells a file's anonymous functions apart, once lines are left out."""
+    root = trace.chain[0]
+    if trace.runtime != "node" or not root.frames or root.frames[0].function:
+        return []
+    found = _QUOTED_CODE.match(root.message)
+    # A compiler renames what holds an import, but not its members.
+    return [(found[1] or found[2]).rpartition(".")[2]] if found else []
 
 
 def _identify(runtime: Runtime, frame: StackFrame) -> tuple[str, Origin]:

@@ -52,6 +52,8 @@ _LINE = r'[^\n"]*'
 _INDENT = r'(?:\n(?:Stack:)?|") *'
 _STACK_PARTS = (
     r'"(?:type|method|fileName)": ?"[^"]*"',
+    # Anonymous functions of one file differ in nothing else.
+    r'"line": ?\d+',
     # Python: a frame, its code, and the type on the line that follows the last frame.
     rf"{_INDENT}File '{_LINE}', line {_LINE}(?:\n    {_LINE})*(?:\n[\w.]+)?",
     # .NET and Java, then Node.

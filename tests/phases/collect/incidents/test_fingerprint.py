@@ -28,6 +28,22 @@ def dotnet(*methods):
     return "System.FormatException: x\n" + "".join(f"   at {method}()\n" for method in methods)
 
 
+def route(message, function=""):
+    place = "/app/server.js:7:3"
+    return f"TypeError: {message}\n    at {f'{function} ({place})' if function else place}\n"
+
+
+def reading(name):
+    return f"Cannot read properties of undefined (reading '{name}')"
+
+
+def java(*methods):
+    return "java.lang.Error: x\n" + "".join(f"\tat {method}(A.java:1)\n" for method in methods)
+
+
+UNKNOWN_ASSEMBLY = [f"Geo.Core.{name}" for name in "ABCD"]
+UNKNOWN_JAR = [f"com.geo.Core.{name}" for name in "abcd"]
+
 # Fingerprints are stored in ledgers and branch names. If one of these fails, mend the code.
 GOLDEN = [
     (
@@ -38,6 +54,12 @@ GOLDEN = [
     (traces.python, "f114864a3115", "KeyError|cart total|api checkout"),
     (traces.java, "af899038b577", "NoSuchElementException|shop.Cart total|shop.Checkout run"),
     (traces.node, "7e213851ecc6", "TypeError|cart total|api checkout"),
+    (lambda: route(reading("price")), "cd57a0e5f222", "TypeError|server|price"),
+    (
+        lambda: dotnet(*UNKNOWN_ASSEMBLY, "Shop.Cart.Total", "Shop.Api.Get"),
+        "141abfec3dc6",
+        "FormatException|Geo.Core A|Geo.Core B|Geo.Core C|Shop.Cart Total",
+    ),
 ]
 
 
@@ -79,6 +101,12 @@ def test_messages_lines_and_build_paths_change_nothing(make, message, line, root
             traces.node().replace("cart.js", "cart.3f2a91bc.js"),
             traces.node().replace("cart.js", "cart.77d0e1aa.js"),
         ),
+        (route(reading("u17")), route(reading("3f2a-91bc"))),
+        (route(reading("price")), route("Cannot read property 'price' of null")),
+        (route(reading("price"), "total"), route(reading("name"), "total")),
+        (route("order abc is late"), route("order def is late")),
+        (route("db.find is not a function"), route("_db.default.find is not a function")),
+        tuple(java(*(f"com.shop.a.B.{n}" for n in "cde"), f"com.shop.{p}.F.g") for p in "xy"),
         (traces.node("total$1"), traces.node("total$2")),
         (traces.node().replace("Cart.total", "GiftCart.total"), traces.node()),
         (
@@ -115,6 +143,11 @@ UNKNOWN_LIBRARY = [f"{SITE}/geo/core.py:{name}" for name in "abcd"]
     [
         *((make(f"{name}1"), make(f"{name}2")) for make in traces.TEXTS for name in ("a", "a_")),
         (traceback("/app/import_2023.py:run"), traceback("/app/import_2024.py:run")),
+        (route(reading("price")), route(reading("name"))),
+        (route("db.find is not a function"), route("rows is not iterable")),
+        tuple(route("x").replace("server", f"{name}/routes") for name in ("orders", "users")),
+        (dotnet(*UNKNOWN_ASSEMBLY, "Shop.A.B"), dotnet(*UNKNOWN_ASSEMBLY, "Shop.A.C")),
+        (java(*UNKNOWN_JAR, "com.shop.A.b"), java(*UNKNOWN_JAR, "com.shop.A.c")),
         (dotnet("A.Migrate_1.Up"), dotnet("A.Migrate_2.Up")),
         tuple(traces.node().replace("cart.js", f"up-2026030{n}.js") for n in (1, 2)),
         (traces.python(), traces.python().replace("KeyError", "TypeError")),
