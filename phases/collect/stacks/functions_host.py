@@ -40,7 +40,7 @@ def _rewrite(lines: Lines) -> Iterator[str]:
     if python.frame(stack):
         yield python.TRACEBACK
         yield stack
-        while (line := lines.peek()) and line.startswith("  ") and not dotnet.frame(line):
+        while (line := lines.peek()) and line.startswith(("  ", "\t")) and not dotnet.frame(line):
             lines.take()
             yield line
         yield from exception

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phases.collect.stacks.drafts import Draft, short_type
-from phases.collect.stacks.lines import Lines, indent, is_gap, starts_log_entry
+from phases.collect.stacks.lines import Lines, is_gap, starts_log_entry
 from shared.input_limits import FRAME_CHARACTERS
 
 FRAME_WORDS = (
@@ -55,7 +55,7 @@ def _candidates(line: str, dotted: bool) -> list[tuple[int, re.Match[str]]]:
         short = short_type(name)
         if name in _LABELS or not short[:1].isupper() or short.isupper():
             continue
-        opens_line = found.start() == indent(line)
+        opens_line = not line[: found.start()].strip()
         well_formed = "." in name or not dotted
         if short.endswith(_ENDINGS):
             scored.append((2 + 2 * well_formed + opens_line, found))

@@ -63,7 +63,8 @@ def refuse_long_trace(characters: int) -> None:
 
 
 def indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+    """In columns: mail and editors turn some of a trace's spaces into tabs, or the reverse."""
+    return len(line[: len(line) - len(line.lstrip())].expandtabs())
 
 
 def starts_log_entry(line: str) -> bool:

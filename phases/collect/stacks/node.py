@@ -57,7 +57,7 @@ def read(lead: Sequence[str], lines: Lines) -> Trace:
             chain[-1].frames.append(found)
             if text.endswith("{"):
                 lines.take()
-                _read_properties(lines, chain, indent(line))
+                _read_properties(lines, chain)
                 break
         elif cause := _CAUSE.match(text):
             chain.append(opening(text[cause.end() :]))
@@ -69,9 +69,10 @@ def read(lead: Sequence[str], lines: Lines) -> Trace:
     return finish("node", [*_quoted_cause(chain[-1]), *chain[::-1]])
 
 
-def _read_properties(lines: Lines, chain: list[Draft], frame_indent: int) -> None:
+def _read_properties(lines: Lines, chain: list[Draft]) -> None:
     """Follows `cause`, or the first of `errors`, through the braces after the last frame."""
-    margin = depth = frame_indent - 4
+    # Measured on the first property, as the frames' own indentation may have become a tab.
+    margin = depth = indent(lines.peek() or "") - 2
     collecting = first_of_list = False
     for _ in range(_PROPERTY_LINES):
         line = lines.peek()

@@ -178,3 +178,23 @@ def test_the_functions_hosts_report_pasted_as_text(make):
 def test_text_without_frames_is_no_trace():
     prose = "Error: we meet\n  at 12/03/2026 10:00:00\n  in Paris (France)\n  at home (really)"
     assert not list(find_traces(prose.split("\n")))
+
+
+INDENTED = [
+    'Traceback (most recent call last):\n{0}File "/a/x.py", line 1, in f\n{1}g()\n'
+    '{0}File "/a/y.py", line 2, in g\n{1}task()\n{1}^^^^\n{0}KeyError: 1',
+    "a.Outer: x\n{1}at a.B.c(B.java:1)\n{1}Suppressed: a.Other: y\n{1}{1}at a.B.d(B.java:2)\n"
+    "{0}Caused by: a.Inner: z\n{1}at a.B.e(B.java:3)",
+    "Error: x\n{1}at f (/a/x.js:1:1) {{\n  code: 1,\n  [cause]: TypeError: y\n"
+    "{1}  at g (/a/y.js:2:2)\n}}",
+    "System.Exception: x\n{0}at A.B.C() in /a/B.cs:line 1\n{1}at A.B.D()",
+]
+
+
+@pytest.mark.parametrize("text", INDENTED)
+@pytest.mark.parametrize("margin", ["", "  "])
+def test_tabs_and_spaces_may_be_mixed(text, margin):
+    mixed = only(text.format(margin, "\t"))
+    assert mixed == only(text.format(margin, "    "))
+    assert len(mixed.frames) == 2
+    assert all(thrown.type != "UnknownException" for thrown in mixed.chain)
