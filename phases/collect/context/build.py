@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from phases.collect.context.describing import describe
 from phases.collect.context.files import importable_paths, whole_files
+from phases.collect.context.nearby import small_service
 from phases.collect.context.packing import merge, pack
 from phases.collect.context.regression import NearbyTests, slot_for
-from phases.collect.context.sharers import small_service
 from phases.collect.context.survey import Survey
 from phases.collect.context.trace_picks import failing_pick, trace_picks
 from phases.collect.resolve.codebase import Codebase
@@ -74,8 +74,8 @@ def _pack_each(
 
 def _survey(codebase: Codebase, located: Sequence[Located], tests: list[str]) -> list[Survey]:
     surveys = [Survey(codebase, one) for one in located]
-    suffixes = [suffix_of(one.site.path) for one in located]
-    services = {suffix: small_service(codebase, suffix) for suffix in dict.fromkeys(suffixes)}
+    examples = {suffix_of(one.site.path): one.failing.source for one in located}
+    services = {suffix: small_service(codebase, source) for suffix, source in examples.items()}
     everything = [path for paths in services.values() for path in paths]
     codebase.fetch(
         [*tests, *everything, *(path for survey in surveys for path in survey.files_wanted())]
@@ -84,9 +84,9 @@ def _survey(codebase: Codebase, located: Sequence[Located], tests: list[str]) ->
         survey.look_up()
         survey.go_deeper()
     codebase.fetch(path for survey in surveys for path in survey.files_wanted())
-    for survey, suffix in zip(surveys, suffixes, strict=True):
+    for survey, one in zip(surveys, located, strict=True):
         survey.look_up()
-        survey.look_for_sharers(services[suffix])
+        survey.look_around(services[suffix_of(one.site.path)])
     return surveys
 
 

@@ -13,7 +13,7 @@ from shared.contracts.region import Region
 
 LIKELY_SHARE = 8 / 15
 """Of an incident's room, what is filled with picks that are not essential. Tokens cost money."""
-OTHER_IMPORTS = 0.5
+OTHER_IMPORTS = 0.3
 """A fix seldom needs a new import in a second file, and a repair round would show them."""
 IMPORTS_CHARACTERS = 1_500
 """Of a longer list only the start is shown, which is enough to add to it."""

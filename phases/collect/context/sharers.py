@@ -1,39 +1,25 @@
 """Code that uses the same names as the failing line, though nothing there points to it.
 
-That is how the writer of a bad value is found when only a field or key connects it to its reader.
-It takes reading every file, so it is done for small services alone.
+That is how the writer of a bad value is found when only a field or key connects it to its reader,
+and the implementation behind an interface.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from phases.collect.context.definitions import WORD
-from phases.collect.context.modules import is_same_family, is_worth_reading
 from phases.collect.context.picks import Pick
-from phases.collect.resolve.codebase import Codebase
-from phases.collect.resolve.source import Source
+from phases.collect.resolve.source import Source, short_name
 from shared.contracts.region import Region
 
-SMALL_SERVICE_FILES = 40
-SMALL_SERVICE_BYTES = 120_000
 SHARER = 0.3
 SHARER_CHARACTERS = 1_200
 MOST_SHARERS = 4
+CALLEE = 0.45
+MOST_NAMESAKES = 3
+"""With more functions of one name, none is likely to be the one."""
 COMMON_USERS = 8
 """A name that more functions use says nothing."""
-
-
-def small_service(codebase: Codebase, suffix: str) -> Sequence[str]:
-    """All of the target's source files in this language, or none if they are many."""
-    paths, size = [], 0
-    for path, entry in codebase.tree.items():
-        ours = is_same_family(path, f"file{suffix}") and codebase.is_targeted(path)
-        if ours and is_worth_reading(codebase, path):
-            paths.append(path)
-            size += entry.size
-            if len(paths) > SMALL_SERVICE_FILES or size > SMALL_SERVICE_BYTES:
-                return ()
-    return paths
 
 
 def sharer_picks(
@@ -55,3 +41,17 @@ def sharer_picks(
     for source, function, found in sorted(shared, key=lambda one: -score(one[2]))[:MOST_SHARERS]:
         if score(found):
             yield Pick(source, function, SHARER, SHARER_CHARACTERS)
+
+
+def callee_picks(sources: Sequence[Source], names: Mapping[str, float]) -> Iterator[Pick]:
+    """The implementations of what is called on an object whose type is unknown or abstract."""
+    for name, weight in sorted(names.items()):
+        found = [
+            (source, function)
+            for source in sources
+            if source.editable and source.mentions(f"{name}(")
+            for function in source.functions
+            if short_name(function) == name
+        ]
+        if len(found) <= MOST_NAMESAKES:
+            yield from (Pick(*one, weight * CALLEE, SHARER_CHARACTERS) for one in found)

@@ -14,8 +14,9 @@ from phases.collect.context.leads import (
     returning_lines,
 )
 from phases.collect.context.modules import files_defining, files_named, imports_of
+from phases.collect.context.nearby import siblings
 from phases.collect.context.picks import Pick
-from phases.collect.context.sharers import sharer_picks
+from phases.collect.context.sharers import callee_picks, sharer_picks
 from phases.collect.context.trace_picks import weighted_spots
 from phases.collect.resolve.clues import message_words
 from phases.collect.resolve.codebase import Codebase
@@ -57,6 +58,7 @@ class Survey:
         self._followed: set[tuple[str, str]] = set()
         self._dereferenced = Leads()
         self._state: dict[str, float] = {}
+        self._called: dict[str, float] = {}
         self.picks: list[Pick] = []
         failing = located.failing
         rejects = only_rejects(failing.source, failing.region, failing.lines)
@@ -66,9 +68,11 @@ class Survey:
             leads = leads_of(spot.source, spot.region, spot.lines, weight)
             if spot is failing:
                 self._dereferenced.members = leads.members
+                self._called = _members_called(leads)
                 self._state = _state_read(spot.source, spot.region, leads)
             self.picks += _passages(spot.source, spot.region, leads)
             self._follow(spot.source, spot.region, leads)
+        self._siblings = siblings(codebase, failing.source) if self._called else ()
         # Anyone can write a message, so its words lead to no other file.
         words = dict.fromkeys(message_words(located.incident.trace.chain[0]), MESSAGE_WORD)
         self.picks += definitions_in(failing.source, words, set(), failing.region)
@@ -76,7 +80,7 @@ class Survey:
     def files_wanted(self) -> list[str]:
         trails = sorted(self._trails, key=lambda trail: -trail.weight)
         unread = (t.path for t in trails if self._codebase.source(t.path) is None)
-        return list(dict.fromkeys(unread))[:FILES_PER_READ]
+        return [*list(dict.fromkeys(unread))[:FILES_PER_READ], *self._siblings]
 
     def look_up(self) -> None:
         """Takes the definitions from the files that have been read."""
@@ -98,10 +102,12 @@ class Survey:
                 paths = files_defining(self._codebase, pick.source, name)
                 self._trails += [_Trail(path, pick.weight, self._dereferenced) for path in paths]
 
-    def look_for_sharers(self, paths: Sequence[str]) -> None:
-        """Among files that have been read, for code that uses what the failing line does."""
-        sources = [source for source in map(self._codebase.source, paths) if source]
-        self.picks += sharer_picks(sources, self._located.failing.region, self._state)
+    def look_around(self, service: Sequence[str]) -> None:
+        """For code that nothing points to. `service` is all files, if there are few."""
+        sources = [s for s in map(self._codebase.source, service or self._siblings) if s]
+        self.picks += callee_picks(sources, self._called)
+        if service:
+            self.picks += sharer_picks(sources, self._located.failing.region, self._state)
 
     def _follow(self, source: Source, region: Region, leads: Leads) -> None:
         self._followed.add((source.path, region.id))
@@ -145,6 +151,11 @@ class Survey:
             for name in sorted(names.keys() & imports_of(source).keys()):
                 paths = files_defining(self._codebase, source, name)
                 self._trails += [_Trail(path, names[name], trail.leads) for path in paths]
+
+
+def _members_called(leads: Leads) -> dict[str, float]:
+    """What the failing line, or a statement that feeds it, calls on other objects."""
+    return {n: weight for n, weight in leads.members.items() if n in leads.calls and weight >= STEP}
 
 
 def _state_read(source: Source, region: Region, leads: Leads) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from phases.collect.context.definitions import WORD
 from phases.collect.context.picks import Pick
 from phases.collect.resolve.blocks import lines_of
 from phases.collect.resolve.located import Located, Spot
@@ -23,6 +24,11 @@ GLIMPSE = 0.5
 NEXT_GLIMPSE = 0.95
 GLIMPSE_CHARACTERS = 450
 READ_ONLY = 0.5
+MAKER = 0.45
+MAKER_FRAMES = 5
+MAKER_CHARACTERS = 600
+SUBCLASS = 0.4
+MOST_SUBCLASSES = 4
 NEIGHBOUR = 0.16
 MOST_NEIGHBOURS = 8
 SMALL_FILE_CHARACTERS = 12_000
@@ -50,7 +56,13 @@ def failing_pick(spot: Spot) -> Pick:
 
 
 def trace_picks(located: Located) -> list[Pick]:
-    return [*_caller_picks(located), *_handover_picks(located), *_neighbour_picks(located.failing)]
+    return [
+        *_caller_picks(located),
+        *_handover_picks(located),
+        *_neighbour_picks(located.failing),
+        *_maker_picks(located),
+        *_subclass_picks(located.failing),
+    ]
 
 
 def _caller_picks(located: Located) -> Iterator[Pick]:
@@ -109,6 +121,28 @@ def _neighbour_picks(spot: Spot) -> Iterator[Pick]:
         classes = (r for r in source.regions if r.kind == "class")
         heads = filter(None, (_head(source, family) for family in classes))
         yield from (Pick(source, head, weight, GLIMPSE_CHARACTERS) for head in heads)
+
+
+def _maker_picks(located: Located) -> Iterator[Pick]:
+    """The callers' short constructors, which choose the defaults for what they pass on."""
+    for spot, weight in weighted_spots(located)[1:MAKER_FRAMES]:
+        siblings = (r for r in spot.source.functions if r.parent == spot.region.parent)
+        makers = [r for r in siblings if r.kind == "constructor" and spot.source.editable]
+        # The shortest overloads only hand their arguments to the others.
+        for maker in sorted(makers, key=lambda r: -len(r.text))[:2]:
+            if len(maker.text) <= MAKER_CHARACTERS:
+                yield Pick(spot.source, maker, weight * MAKER, MAKER_CHARACTERS)
+
+
+def _subclass_picks(spot: Spot) -> Iterator[Pick]:
+    """A base class's method may fail for what a subclass does, or fails to override."""
+    family = spot.source.class_of(spot.region)
+    if family is None:
+        return
+    others = (r for r in spot.source.regions if r.kind == "class" and r is not family)
+    heirs = [r for r in others if short_name(family) in WORD.findall(r.signature)]
+    for heir in heirs[:MOST_SUBCLASSES]:
+        yield Pick(spot.source, heir, SUBCLASS, CALLER_CHARACTERS, heir.first_line)
 
 
 def _head(source: Source, family: Region) -> Region | None:

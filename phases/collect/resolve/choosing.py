@@ -95,7 +95,7 @@ def _needed(frame: StackFrame, candidate: Candidate, declares: bool | None) -> E
         return Evidence.MISSING if candidate.shared >= 2 else Evidence.SILENT
     if candidate.whole and not frame.function:
         return Evidence.SILENT
-    likely = candidate.shared >= 2 or candidate.compiled or candidate.whole
+    likely = candidate.shared >= 2 or candidate.compiled or candidate.whole or frame.local
     return Evidence.NAME if likely else Evidence.EXACT
 
 

@@ -146,11 +146,12 @@ def _spots(by_frame: Sequence[Sequence[Match]]) -> Iterator[Spot]:
 
 
 def _frame(frame: StackFrame, found: Sequence[Match]) -> Frame:
+    function = frame.local or frame.function
     if len(found) != 1 or found[0].source is None:
-        return Frame(function=frame.function, owner=frame.owner, line=frame.line)
+        return Frame(function=function, owner=frame.owner, line=frame.line)
     placement = found[0].placement
     return Frame(
-        function=frame.function,
+        function=function,
         owner=frame.owner,
         path=found[0].path,
         line=placement.line or frame.line,

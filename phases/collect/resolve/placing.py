@@ -104,6 +104,8 @@ def _functions_named(source: Source, frame: StackFrame) -> list[Region]:
     if _initializes(frame):
         names |= {"constructor", "<init>", "<clinit>"}
     named = [region for region in source.functions if short_name(region) in names]
+    if frame.local and not (named and frame.line):
+        named = [r for r in source.functions if short_name(r) == frame.local] or named
     if frame.function.startswith(("op_", "operator ")) and not named:
         named = [r for r in source.functions if short_name(r).startswith("operator ")]
     if not named and _has_name(frame) and not source.is_parsed:

@@ -244,3 +244,44 @@ def test_paths_are_bounded_and_list_whole_folders(tmp_path, monkeypatch):
     far = {f"far/p{n}/{name}.py": "" for n in range(4) for name in ("__init__", "a", "b")}
     context = build(tmp_path, FILES | far | {"far/top.py": ""}, TRACE)
     assert set(context.paths) == {*FILES, "far/p0/__init__.py", "far/p0/a.py", "far/p0/b.py"}
+
+
+PADDING = {f"other/part_{n}.py": "" for n in range(50)}
+FAR_APART = "".join(long_function(20, f"pad_{n}") for n in range(24))
+
+
+def test_an_implementation_in_the_same_folder_is_found_by_its_name(tmp_path):
+    files = {
+        "shop/cart.py": "def total(source):\n    return source.quote(1).price\n",
+        "shop/sql.py": "class Sql:\n    def quote(self, n):\n        return None\n",
+        "shop/files.py": "def unrelated():\n    return 1\n",
+    }
+    context = build(tmp_path, files | PADDING, trace_of(("/app/shop/cart.py", 2, "total")))
+    assert names(context) - {"imports"} == {"total", "Sql.quote"}
+
+
+def test_a_failing_base_class_brings_its_subclasses(tmp_path):
+    base = "class Base:\n    def login(self):\n        raise NotImplementedError\n"
+    others = "class Remote(Base):\n    header = 1\nclass Apart:\n    header = 2\n"
+    files = {"shop/auth.py": base + FAR_APART + others}
+    context = build(tmp_path, files, trace_of(("/app/shop/auth.py", 3, "login")))
+    assert names(context) & {"Remote", "Apart"} == {"Remote"}
+
+
+def test_a_caller_brings_its_short_constructor(tmp_path):
+    files = {
+        "shop/cart.py": "def total():\n    return 1 / 0\n",
+        "shop/web.py": "class View:\n    def get(self):\n        total()\n"
+        "    def __init__(self):\n        prepare(None)\n",
+    }
+    trace = trace_of(("/app/shop/cart.py", 2, "total"), ("/app/shop/web.py", 3, "get"))
+    assert "View.__init__" in names(build(tmp_path, files, trace))
+
+
+@pytest.mark.parametrize("place", ["", " in /src/Program.cs:line 4"])
+def test_a_local_function_is_shown_under_its_own_name(tmp_path, place):
+    program = "Value(args[0]);\nstatic int Value(string s)\n{\n    return int.Parse(s);\n}\n"
+    trace = f"System.FormatException: x\n   at Program.<<Main>$>g__Value|0_0(String s){place}\n"
+    (incident,) = build(tmp_path, {"Program.cs": program}, trace).incidents
+    assert incident.frames[0].function == "Value"
+    assert incident.site.region.startswith("Value-")
