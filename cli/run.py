@@ -170,7 +170,8 @@ def run_phases(
 
 
 def _recheck(verifier: Verifier, level: Level, context: Context, checked: CheckedFix) -> CheckedFix:
-    if any(check.name == level and check.result == "passed" for check in checked.checks):
+    passed = {check.name for check in checked.checks if check.result == "passed"}
+    if passed >= {"build", level}:
         return checked
     with progress("Checking a saved fix"):
         return verifier(context, checked, assess(context, checked.fix).files)

@@ -46,6 +46,7 @@ class Bench:
         self._timeout_seconds = settings.timeout_seconds
         self._recipe = choose_recipe(project, scratch, settings, tests=tests)
         self._baselines: dict[Hashable, Run] = {}
+        self._build_hangs = False
         # No model-written code has run in this copy yet, so none can have prepared for the network.
         self._restored = self._run(self._recipe.restore, restoring=True)
 
@@ -53,6 +54,7 @@ class Bench:
         """`paths` are the changed files of this project."""
         try:
             baseline = self._build_baseline(change, paths)
+            self._build_hangs = baseline.exit_code is None
             if reason := why_no_build(baseline):
                 return not_run("build", why_no_build(self._restored) or reason)
             with self._scratch.trial(change.after):
@@ -131,6 +133,8 @@ class Bench:
     def _test(self, paths: Sequence[str], only: str | None = None) -> Run:
         if self._recipe.test is None:
             raise MissingToolchain(self._recipe.no_tests)
+        if self._build_hangs:
+            raise MissingToolchain("The tests need the build, which does not end.")
         commands = self._recipe.test(only)
         for report in self._reports():
             report.unlink()

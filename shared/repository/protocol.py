@@ -44,6 +44,8 @@ class CiJob:
     name: str
     workflow: str
     state: Literal["pending", "passed", "failed", "skipped", "cancelled", "awaiting_approval"]
+    tolerated: bool = False
+    """It failed, and its workflow succeeded all the same: `continue-on-error`."""
 
 
 @dataclass(frozen=True)

@@ -8,51 +8,19 @@ import sys
 
 import pytest
 
-from tests.standins.github import GitHubStandIn, Job
 from tests.standins.messages import MessagesApi, Status
 from tests.support.command import tracemend
-from tests.support.git import commit, git, make_repository
-from tests.support.shop import MENDED, Mender, crash, path_of, shop_files
+from tests.support.git import commit, git
+from tests.support.project import Project, only
+from tests.support.shop import MENDED, Mender, crash, path_of
 
-BUGS = ["average", "rebate"]
 NO_SYNTAX = "return sum(prices"
-
-
-class Project:
-    def __init__(self, folder):
-        self.folder = folder
-        self.repo = make_repository(folder / "shop", shop_files(BUGS))
-        self.trace = folder / "trace.txt"
-        self.trace.write_text(crash("average"))
-        self.flags = ("--from", self.trace, "--repo", self.repo)
-
-    def reply(self, *plan):
-        prompt = tracemend("collect", *self.flags, "--prompt").out
-        file = self.folder / f"reply-{len(list(self.folder.iterdir()))}.json"
-        file.write_text(json.dumps(Mender(average=plan).reply(prompt)))
-        return "--reply", file
-
-    def run(self, *more):
-        return tracemend("run", *self.flags, "--verify", "static", "--json", *more)
-
-    def steer(self, *arguments):
-        return tracemend(*arguments, "--repo", self.repo, "--json")
-
-    def branches(self):
-        return git(
-            self.repo, "branch", "--list", "--format=%(refname:short)", "tracemend/*"
-        ).split()
 
 
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Project(tmp_path)
-
-
-def only(done):
-    (incident,) = done.json["incidents"]
-    return incident
 
 
 def use(api, monkeypatch):
@@ -294,55 +262,3 @@ def test_log_lines_stay_out_of_the_commands_output(project, monkeypatch):
     monkeypatch.setattr(logging.root, "handlers", [])
 
     assert [line[:10] for line in project.run().err.splitlines()] == ["tracemend:"]
-
-
-@pytest.fixture
-def hosted(project, monkeypatch):
-    with GitHubStandIn() as github:
-        shop = github.host("acme/shop", project.repo)
-        token = github.token(contents="write", pull_requests="write", actions="read")
-        monkeypatch.setenv("GITHUB_API_URL", github.url)
-        monkeypatch.setenv("GITHUB_TOKEN", token)
-        monkeypatch.setenv("TRACEMEND_GITHUB__SECONDS_BETWEEN_WRITES", "0")
-        monkeypatch.setenv("XDG_STATE_HOME", str(project.folder / "state"))
-        project.flags = ("--from", project.trace, "--repo", shop.spec)
-        yield shop
-
-
-def test_on_github_a_commit_is_read_but_refused_as_a_base_before_any_push(project, hosted):
-    project.flags += ("--ref", hosted.tip("main"))
-
-    done = project.run(*project.reply())
-
-    assert (done.code, "needs a branch" in done.err, hosted.branches()) == (2, True, ["main"])
-
-
-def test_a_url_that_shows_a_branch_is_not_silently_taken_for_the_default(project, hosted):
-    page = "https://github.com/acme/shop/tree/release"
-
-    assert "--ref" in tracemend("collect", "--from", project.trace, "--repo", page).err
-
-
-def test_one_reply_repairs_red_ci_and_the_pull_requests_url_finds_the_ledger(project, hosted):
-    first, repair = project.reply("return sum(prices) // 7"), project.reply()
-    url = only(project.run(*first))["pull_request_url"]
-    (pull,) = hosted.pulls
-    hosted.ci.run(pull.head, Job("test", "failure", log="FAILED test_shop.py::test_average"))
-
-    assert only(project.run(*repair))["outcome"] == "published"
-
-    assert MENDED in hosted.git("show", f"{pull.branch}:{path_of('average')}")
-    assert len(tracemend("show", url, "--json").json["rounds"]) == 2
-
-
-@pytest.mark.parametrize(
-    ("ci", "outcome", "reason"),
-    [("success", "skipped", "CI passed"), ("failure", "failed_checks", "CI fails")],
-)
-def test_a_run_that_only_reads_ci_tells_its_result(project, hosted, ci, outcome, reason):
-    project.run(*project.reply())
-    hosted.ci.run(hosted.pulls[0].head, Job("test", ci))
-
-    incident = only(project.run("--max-repairs", 0))
-
-    assert (incident["outcome"], reason in incident["reason"]) == (outcome, True)

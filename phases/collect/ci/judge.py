@@ -34,7 +34,8 @@ def judge(
     # A job appears only when those that it needs are done, and they may be ones that do not count.
     if unfinished := _unfinished(jobs if unseen else counted, waited, settings):
         return unfinished
-    if failed := _in_state(counted, "failed"):
+    # An experimental job may fail for months, and must not keep every fix a draft.
+    if failed := [job for job in _in_state(counted, "failed") if patterns or not job.tolerated]:
         return Judgement("red_on_base", f"Already failing on the base branch: {_names(failed)}.")
     if cancelled := _in_state(counted, "cancelled"):
         return Judgement("cancelled", f"Cancelled: {_names(cancelled)}.")

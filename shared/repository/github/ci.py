@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Literal
 
 import requests
@@ -62,6 +63,8 @@ def _run_jobs(api: Api, run: Json) -> list[CiJob]:
     workflow, state = run.get("name") or run["path"], _state(run)
     listed = api.pages(f"/actions/runs/{run['id']}/jobs", "jobs", ACTIONS, filter="latest")
     found = [CiJob(f"job:{job['id']}", job["name"], workflow, _state(job)) for job in listed]
+    if state == "passed":
+        found = [replace(job, tolerated=job.state == "failed") for job in found]
     # Jobs that wait for others are listed only once they start, which may be never.
     unexplained = state not in ("passed", "skipped") and all(job.state != state for job in found)
     if unexplained or not found:

@@ -99,3 +99,12 @@ def test_ending_the_command_ends_its_build_and_removes_the_copy(shop, tmp_path, 
     assert list(temp.iterdir()) == []
     with pytest.raises(ProcessLookupError):
         os.kill(build, 0)
+
+
+def test_a_build_that_hangs_without_the_change_is_not_waited_for_again(shop, report, monkeypatch):
+    monkeypatch.setenv("TRACEMEND_VERIFY__BUILD_COMMAND", "exec sleep 60")
+    monkeypatch.setenv("TRACEMEND_VERIFY__TIMEOUT_SECONDS", "0.2")
+    write_files(shop, {"cart.py": "total = 2\n"})
+    build, tests = report()["checks"]
+    assert (build["result"], tests["result"]) == ("not_run", "not_run")
+    assert "need the build" in tests["detail"]
