@@ -56,7 +56,7 @@ class SqliteStore:
         try:
             # Contexts hold copies of source files, so the folder is the user's alone.
             self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            database = sqlite3.connect(self._path, _LOCK_WAIT_SECONDS, isolation_level=None)
+            database = sqlite3.connect(self._path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None)
             with closing(database):
                 database.execute(_TABLE)
                 yield database
