@@ -1,5 +1,7 @@
 """Results as a person reads them on a terminal."""
 
+from textwrap import TextWrapper
+
 from rich.text import Text
 
 from cli.outcomes import IncidentResult, RunResult
@@ -22,10 +24,15 @@ def say(text: str, style: str = "") -> None:
 
 
 def field(label: str, text: str) -> None:
-    if text:
-        out.print(
-            Text.assemble((f"  {label:<11} ", "dim"), plain(text).replace("\n", "\n" + " " * 14))
+    if not text:
+        return
+    lines = plain(text).split("\n")
+    if out.is_terminal:
+        wrapper = TextWrapper(
+            max(out.width - 14, 20), break_long_words=False, break_on_hyphens=False
         )
+        lines = [part for line in lines for part in wrapper.wrap(line) or [""]]
+    out.print(Text.assemble((f"  {label:<11} ", "dim"), ("\n" + " " * 14).join(lines)))
 
 
 def counted(number: int, noun: str) -> str:

@@ -74,7 +74,7 @@ def _mend(settings: Settings, repository: Path, log: Path) -> RunResult:
     else:
         say(
             "No ANTHROPIC_API_KEY is set, so no model is called: a bundled, model-written reply "
-            "stands in. Everything else really runs.\n",
+            "stands in.\nEverything else really runs.\n",
             "yellow",
         )
     target = choose_target(

@@ -39,7 +39,7 @@ def handle(message: CollectMessage, services: CollectServices) -> list[Send]:
             _analyzed(work, message)
         case Published():
             work.change(partial(note_published, report=message))
-    return work.sends
+    return work.finish()
 
 
 def _analyzed(work: Work, report: Analyzed) -> None:

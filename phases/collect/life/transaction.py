@@ -23,7 +23,9 @@ from shared.settings.schema import Settings
 from shared.store.protocol import Blob, Store
 
 RECENT_BYTES = 256 * 1024
-"""Past this, the head's records are moved to their pages."""
+"""Past this, the head's records are moved to their pages once nobody is waiting."""
+URGENT_OVERFLOW = 8
+"""At this many times that size they are moved at once."""
 CLOCK_SKEW_SECONDS = 2
 
 
@@ -80,8 +82,9 @@ class Transaction(Snapshot):
             self.known = Known(Blob(data, etag), self.known.paged)
         return etag is not None
 
-    def needs_paging(self) -> bool:
-        return self._written and len(orjson.dumps(self._recent)) > RECENT_BYTES
+    def overflow(self) -> float:
+        """The head's records as a multiple of what it should hold; 0 if none was written."""
+        return len(orjson.dumps(self._recent)) / RECENT_BYTES if self._written else 0
 
     def write_pages(self) -> int:
         """Copy committed records to their pages. Gives the last change that is now in them."""
@@ -90,7 +93,7 @@ class Transaction(Snapshot):
             pages[self._folder + page_of(key)][key] = entry
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
             list(pool.map(self._write_page, pages.keys(), pages.values()))
-        return self._change + 1
+        return max((change for change, _ in self._recent.values()), default=0)
 
     def forget_paged(self, change: int) -> None:
         self._recent = {key: entry for key, entry in self._recent.items() if entry[0] > change}

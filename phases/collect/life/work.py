@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from phases.collect.life.transaction import Transaction
+from phases.collect.life.transaction import URGENT_OVERFLOW, Transaction
 from phases.collect.services import CollectServices
 from shared.contracts.context import Context
 from shared.contracts.messages import Send
@@ -29,6 +29,7 @@ class Work:
         self.settings = services.settings
         self.sends: list[Send] = []
         self._known: Known | None = None
+        self._overfull: Transaction | None = None
 
     def look(self) -> Snapshot:
         """The ledger as this message last read or wrote it. Only a write proves that current."""
@@ -48,6 +49,12 @@ class Work:
                 self._after(ledger)
                 return result
         raise ServiceFault("the ledger is too busy to be written")
+
+    def finish(self) -> list[Send]:
+        """Paging takes many requests, so it is left to a message that holds up no other phase."""
+        if self._overfull and all(send.delay_seconds for send in self.sends):
+            self._page(self._overfull)
+        return self.sends
 
     def context(self, batch: str, round: int) -> Context | None:
         """None once the storage account's lifecycle rule has removed it."""
@@ -71,9 +78,16 @@ class Work:
                 state=record.state,
                 reason_code=record.history[-1].reason_code,
             )
-        if ledger.needs_paging():
-            paged = ledger.write_pages()
-            self.change(lambda later: later.forget_paged(paged))
+        overflow = ledger.overflow()
+        if overflow > URGENT_OVERFLOW:
+            self._page(ledger)
+        elif overflow > 1:
+            self._overfull = ledger
+
+    def _page(self, ledger: Transaction) -> None:
+        self._overfull = None
+        paged = ledger.write_pages()
+        self.change(lambda later: later.forget_paged(paged))
 
 
 def first_batch(batch: str) -> str:

@@ -44,7 +44,9 @@ def test_concurrent_changes_all_count_once_across_paging(store):
     def worker(number):
         for step in range(30):
             id = f"fix{(number + step) % 30}"
-            work_on(store).change(lambda ledger, id=id: add_dollar(ledger, id))
+            work = work_on(store)
+            work.change(lambda ledger, id=id: add_dollar(ledger, id))
+            work.finish()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(worker, range(4)))
@@ -89,10 +91,11 @@ def test_a_worker_finds_its_records_after_moving_them_to_their_pages(store):
 
 
 def test_the_pages_of_a_deleted_head_stay_dead(store):
-    work_on(store).change(lambda ledger: [add_dollar(ledger, f"old{n}") for n in range(9)])
+    work_on(store).change(lambda ledger: [add_dollar(ledger, f"old{n}") for n in range(50)])
     del store.blobs["ledger", "head.json"]
-    work_on(store).change(lambda ledger: [add_dollar(ledger, f"new{n}") for n in range(9)])
+    work_on(store).change(lambda ledger: [add_dollar(ledger, f"new{n}") for n in range(50)])
 
+    assert len({key.partition("/")[0] for key in store.keys("ledger", "pages-")}) == 2
     assert {fix.id[:3] for fix in Snapshot(store).fixes()} == {"new"}
 
 
