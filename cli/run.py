@@ -62,7 +62,9 @@ def run(
         Level | None,
         typer.Option(help="How far to check. Default: build for a folder, static for GitHub."),
     ] = None,
-    max_repairs: Annotated[int | None, typer.Option(min=0, max=5, help="Default: 2.")] = None,
+    max_repairs: Annotated[
+        int | None, typer.Option(min=0, max=5, help="Default: collect.max_repairs.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Save fixes; push nothing.")] = False,
     state: options.StateFolder = None,
     config: options.Config = None,
