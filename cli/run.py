@@ -94,14 +94,10 @@ def run(
         advise(result, len(reply), settings.collect.max_repairs)
     if result.errors:
         # A key that was never given is a wrong setting, not a service that failed.
-        keyless = not (reply or has_model(settings)) and any(
+        keyless = not (reply or settings.analyze.has_credential) and any(
             incident.reason_code == "model_unavailable" for incident in result.incidents
         )
         raise (BadInput if keyless else ServiceFault)("\n".join(result.errors))
-
-
-def has_model(settings: Settings) -> bool:
-    return bool(settings.analyze.api_key or settings.analyze.foundry_resource)
 
 
 def with_repairs(settings: Settings, max_repairs: int) -> Settings:

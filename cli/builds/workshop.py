@@ -82,7 +82,9 @@ def _together(name: str, checks: Sequence[Check], projects: Sequence[Project]) -
         return checks[0] if checks else not_run(name, "No file is changed.")
     worst = min(checks, key=lambda check: ("failed", "not_run", "passed").index(check.result))
     details = (
-        f"{project.file or project.folder or project.kind}: {check.detail}"
+        check.detail
+        if project.kind == "unknown"
+        else f"{check.detail.removesuffix('.')} ({project.file or project.folder or project.kind})."
         for project, check in zip(projects, checks, strict=True)
     )
     diagnostics = tuple(dict.fromkeys(one for check in checks for one in check.diagnostics))

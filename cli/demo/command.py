@@ -9,7 +9,7 @@ import typer
 from cli.demo.shop import get, make_repository, serving
 from cli.outcomes import RunResult
 from cli.render import print_run, say
-from cli.run import Level, has_model, run_phases, with_repairs
+from cli.run import Level, run_phases, with_repairs
 from cli.source import choose_target, open_source
 from cli.state import local_state
 from cli.terminal import out
@@ -68,7 +68,7 @@ def _play(settings: Settings, folder: Path) -> None:
 
 
 def _mend(settings: Settings, repository: Path, log: Path) -> RunResult:
-    live = has_model(settings)
+    live = settings.analyze.has_credential
     if live:
         say(f"A key is set, so {settings.analyze.model} is called.\n", "yellow")
     else:

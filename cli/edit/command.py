@@ -87,6 +87,8 @@ def edit(
 def _model(replies: Sequence[Path], settings: Settings) -> Model:
     if replies:
         return ReplyFiles(replies)
+    if not settings.analyze.has_credential:
+        raise BadInput("there is no key for the model: set ANTHROPIC_API_KEY, or use --reply")
     from phases.analyze.model.claude import Claude
 
     return Claude(settings.analyze, azure_credential)

@@ -112,6 +112,10 @@ class AnalyzeSettings(Section):
     structured_output: bool = True
     deadline_seconds: float = Field(default=300, gt=0, le=480)
 
+    @property
+    def has_credential(self) -> bool:
+        return bool(self.api_key or self.foundry_resource)
+
 
 class PublishSettings(Section):
     github: GitHubCredential = GitHubCredential()

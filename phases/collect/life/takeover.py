@@ -38,7 +38,7 @@ def take_over(services: CollectServices) -> None:
             if reply_key(id, batch.round) not in saved:
                 if claim_key(id, batch.round, batch.attempt) not in saved:
                     settle(agenda, batch, batch.attempt, 0.0)
-                drop_batch(ledger, id, Event.PUT_BACK, "queued", "an earlier run was cut short")
+                drop_batch(ledger, id, Event.PUT_BACK, "queued", "an earlier run got no reply")
 
     work.change(take)
 

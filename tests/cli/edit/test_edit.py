@@ -316,3 +316,13 @@ def test_hundreds_of_users_are_offered_only_to_a_task_that_reaches_them(shop, ed
     inward = edit("auth.py", replies=[{}])
     outward = edit("auth.py", task="rename authenticate_user to sign_in", replies=[{}])
     assert len(inward["regions"]) < 150 < 300 < len(outward["regions"])
+
+
+def test_a_missing_key_is_a_wrong_setting(tmp_path, capsys):
+    (tmp_path / "a.py").write_text("def f():\n    return 1\n")
+
+    with pytest.raises(SystemExit) as end:
+        main(["edit", str(tmp_path / "a.py"), "--task", "make f return 2"])
+
+    assert end.value.code == 2
+    assert "ANTHROPIC_API_KEY" in capsys.readouterr().err
