@@ -1,6 +1,6 @@
 """Applies a fix in memory and runs every static check on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from shared.checks.change import Change
@@ -9,12 +9,13 @@ from shared.checks.hiding import check_hiding
 from shared.checks.holds import find_holds
 from shared.checks.imports import check_imports
 from shared.checks.indentation import check_indentation
-from shared.checks.parsed import parsed
+from shared.checks.parsed import Parsed, parsed
 from shared.checks.permissions import check_masks, check_policy
 from shared.checks.references import check_references
 from shared.checks.regression import regression_test
 from shared.checks.scope import check_neighbours, check_regions
 from shared.checks.score import check_score
+from shared.checks.skeleton import skeleton_of
 from shared.checks.verdicts import verdict
 from shared.code.apply import Applied, Refused, Splice, apply_fix
 from shared.code.syntax import new_syntax_errors
@@ -81,9 +82,17 @@ def _changes(context: Context, applied: Applied) -> list[Change]:
 
 
 def _check(context: Context, fix: Fix, changes: Sequence[Change]) -> CheckedFix:
+    skeletons = [skeleton for change in changes if (skeleton := skeleton_of(change))]
+    lean = skeletons if len(skeletons) == len(changes) else changes
+
+    def confirmed(check: Callable[[Sequence[Change]], Check]) -> Check:
+        """For a check that may object to a skeleton only because of what was left out."""
+        first = check(lean)
+        return first if first.result == "passed" or lean is changes else check(changes)
+
     checks = [
         Check(name="apply", result="passed", detail="every edit has one place"),
-        check_policy(context, changes),
+        check_policy(context, changes, lean),
         check_masks(changes),
         check_regions(context, fix, changes),
         _check_syntax(changes),
@@ -91,23 +100,27 @@ def _check(context: Context, fix: Fix, changes: Sequence[Change]) -> CheckedFix:
     if any(check.result == "failed" for check in checks if check.name in ("policy", "syntax")):
         # The other checks would read a broken or oversized tree, and bury the real reason.
         return CheckedFix(fix=fix, checks=tuple(checks))
-    contents = {path: file.content for path, file in context.files.items()}
-    unchanged = contents.keys() - {change.path for change in changes}
-    files = [change.new for change in changes] + [parsed(p, contents[p]) for p in sorted(unchanged)]
-    hiding, notes = check_hiding(changes, context.task)
-    focus, score = check_score(context, changes)
+    hiding, notes = check_hiding(lean, context.task)
+    focus, score = check_score(context, lean)
     checks += [
-        check_indentation(changes),
-        check_neighbours(changes),
-        check_imports(changes, files, context.paths),
-        check_references(changes, files, context.users_known),
+        confirmed(check_indentation),
+        check_neighbours(lean),
+        confirmed(lambda each: check_imports(each, _files(context, each), context.paths)),
+        confirmed(lambda each: check_references(each, _files(context, each), context.users_known)),
         hiding,
         focus,
     ]
-    holds = [hold for change in changes for hold in find_holds(change)][:_MOST_REMARKS]
+    holds = [hold for change in lean for hold in find_holds(change)][:_MOST_REMARKS]
     return CheckedFix(
         fix=fix, checks=tuple(checks), score=score, notes=tuple(notes), holds=tuple(holds)
     )
+
+
+def _files(context: Context, changes: Sequence[Change]) -> list[Parsed]:
+    """All that are known, as the fix leaves them."""
+    unchanged = sorted(context.files.keys() - {change.path for change in changes})
+    others = [parsed(path, context.files[path].content) for path in unchanged]
+    return [change.new for change in changes] + others
 
 
 def _check_syntax(changes: Sequence[Change]) -> Check:

@@ -67,30 +67,37 @@ def _script(node: Node) -> Iterator[tuple[str, str]]:
 
 def offers(file: Parsed, name: str) -> bool:
     """True as well where the file makes up its names at run time."""
+    names = _offered(file)
+    implicit = name.startswith("__") if file.language_name == "python" else name == "default"
+    return names is None or implicit or name in names
+
+
+@lru_cache(maxsize=64)
+def _offered(file: Parsed) -> frozenset[str] | None:
+    """None if they cannot be listed."""
     if file.root is None or file.root.has_error:
-        return True
+        return None
     if file.language_name == "python":
-        return _python_offers(file, file.root, name)
+        return _python_offered(file, file.root)
     exports = file.nodes({"export_statement"})
-    if not exports or name == "default" or re.search(rb"export (?:type )?(?:\*|=)", file.data):
-        return True
-    return any(
-        inner.child_count == 0 and text_of(inner) == name
+    if not exports or re.search(rb"export (?:type )?(?:\*|=)", file.data):
+        return None
+    return frozenset(
+        text_of(inner)
         for export in exports
         for inner in walk(export, lambda node: node.type not in ("statement_block", "class_body"))
+        if inner.child_count == 0
     )
 
 
-def _python_offers(file: Parsed, root: Node, name: str) -> bool:
-    if re.search(
-        rb"import \*|def __getattr__\(name|globals\(\)|\bglobal .{0,500}\b%b\b"
-        % re.escape(name.encode()),
-        file.data,
-    ):
-        return True
+def _python_offered(file: Parsed, root: Node) -> frozenset[str] | None:
+    if re.search(rb"import \*|def __getattr__\(name|globals\(\)", file.data):
+        return None
     definitions = FUNCTIONS | {"class_definition"}
-    return name.startswith("__") or any(
-        text_of(node.child_by_field_name("name") if node.type in definitions else node) == name
+    named = (
+        text_of(node.child_by_field_name("name") if node.type in definitions else node)
         for node in walk(root, lambda node: node.type not in definitions)
         if node.type in definitions or node.type == "identifier"
     )
+    made_global = b" ".join(re.findall(rb"\bglobal (.{0,500})", file.data))
+    return frozenset([*named, *re.findall(r"\w+", made_global.decode(errors="replace"))])

@@ -62,7 +62,7 @@ def check_imports(
     problems: list[Diagnostic] = []
     unseen = [f"there is no parser for {c.path}" for c in changes if not c.new.language]
     unseen += [remark for change in changes for remark in _lost_namespaces(change)]
-    lost = {word for change in changes for word in _removed_words(change)}
+    lost = {word for change in changes for word in _lost_names(change)}
     for file in files:
         for found, problem in _new_problems(before[file.path], file, then, now, lost):
             if problem.code == UNSEEN or found.optional:
@@ -93,9 +93,11 @@ def _new_problems(
             yield found, problem
 
 
-def _removed_words(change: Change) -> list[str]:
+def _lost_names(change: Change) -> list[str]:
+    """Those that another file could import from this one before the fix, and cannot now."""
     removed = b"".join(change.old.lines[line - 1] for line in change.removed_lines)
-    return re.findall(r"[\w$]+", removed.decode(errors="replace"))
+    words = set(re.findall(r"[\w$]+", removed.decode(errors="replace")))
+    return [word for word in words if offers(change.old, word) and not offers(change.new, word)]
 
 
 def _lost_namespaces(change: Change) -> Iterator[str]:

@@ -14,11 +14,13 @@ from shared.secrets.masks import mask_problems
 _PLAIN_FILE_MODES = ("100644", "100755")
 
 
-def check_policy(context: Context, changes: Sequence[Change]) -> Check:
+def check_policy(context: Context, changes: Sequence[Change], lean: Sequence[Change]) -> Check:
+    """`lean` are the changes' skeletons, or the changes themselves."""
     problems = [problem for change in changes for problem in _file_problems(context, change)]
     if context.task is None:
         problems += _size_problems(changes)
-    problems = problems or [problem for change in changes if (problem := too_deep(change))]
+    if not problems and any(map(too_deep, lean)):
+        problems = [problem for change in changes if (problem := too_deep(change))]
     return verdict("policy", problems, reach="only editable spans of permitted files change")
 
 

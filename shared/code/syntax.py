@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -18,8 +19,12 @@ _BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 _WARNINGS_LOCK = threading.Lock()
 
 
+@lru_cache(maxsize=4)
 def new_syntax_errors(path: str, before: bytes, after: bytes) -> tuple[Diagnostic, ...] | None:
-    """None if there is no parser for the file. Lines count in `after`."""
+    """None if there is no parser for the file. Lines count in `after`.
+
+    The applier and the syntax check ask the same question, one after the other.
+    """
     old, new = Source(path, before), Source(path, after)
     if new.language is None:
         return None
