@@ -44,10 +44,10 @@ def poison_in_ledger(pump):
 
 class FailingStore:
     def __init__(self, error):
-        self.error, self.reads = error, 0
+        self.error, self.deliveries = error, 0
 
     def read(self, container, key):
-        self.reads += 1
+        self.deliveries += key.endswith("reply.json")
         raise self.error
 
 
@@ -112,10 +112,10 @@ def test_an_invalid_message_reaches_the_ledger_without_a_retry(pump, queue, text
 def test_a_failing_message_is_retried_then_poisoned_with_its_cause_and_can_be_replayed():
     pump, broken = failing_analyze(ServiceFault("storage is away"))
     pump.advance(minutes=3)
-    assert (broken.reads, poison_in_ledger(pump)) == (4, [])
+    assert (broken.deliveries, poison_in_ledger(pump)) == (4, [])
     pump.advance(hours=1)
     (poisoned,) = poison_in_ledger(pump)
-    assert (broken.reads, poisoned.queue, poisoned.cause) == (5, "analyze", "storage is away")
+    assert (broken.deliveries, poisoned.queue, poisoned.cause) == (5, "analyze", "storage is away")
     assert replay(poisoned, SETTINGS, pump.store) == [Send(ANALYZE)]
 
 

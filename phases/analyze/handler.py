@@ -14,6 +14,7 @@ from shared.contracts.context import Context
 from shared.contracts.messages import Analyze, Analyzed, Fault, Send
 from shared.faults import ServiceFault
 from shared.logs import log
+from shared.meanwhile import meanwhile
 from shared.store.keys import analysis_key, claim_key, context_key, reply_key
 from shared.store.protocol import Store
 
@@ -23,11 +24,12 @@ def handle(message: Analyze, services: AnalyzeServices) -> list[Send]:
     store = services.store
     batch, round = message.batch, message.round
     report = Analyzed(batch=batch, round=round, attempt=message.attempt)
-    saved = _saved_reply(message, store)
+    with meanwhile(lambda: store.read("contexts", context_key(batch, round))) as context_blob:
+        saved = _saved_reply(message, store)
     # An analysis is written after its reply, so a first delivery need not look for one.
     if saved and store.read("fixes", analysis_key(batch, round)):
         return [Send(report)]
-    blob = store.read("contexts", context_key(batch, round))
+    blob = context_blob()
     context = Context.decode(blob.data) if blob else None
     if context is None or saved is None:
         # Even a refusal to start needs the claim: another delivery may have made the call, and

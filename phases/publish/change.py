@@ -14,6 +14,7 @@ from shared.contracts.checks import Check
 from shared.contracts.context import Context, SourceFile
 from shared.contracts.messages import Rejection
 from shared.ledger.records import FixRecord
+from shared.meanwhile import meanwhile
 from shared.repository.protocol import Entry, Repository
 from shared.secrets.masks import MaskError, mask, unmask
 
@@ -76,10 +77,10 @@ def require_approval(change: Change, fix: FixRecord) -> None:
 def true_files(change: Change, repository: Repository) -> dict[str, SourceFile]:
     """What to commit: the secrets back in place, and the modes that the tree has."""
     commit = change.context.commit
-    tree = _base_tree(repository.tree, commit)
     edited = [path for path in change.files if path != change.test_path]
-    originals = repository.read([(commit, path) for path in edited])
-    files = {}
+    with meanwhile(lambda: _base_tree(repository.tree, commit)) as listed:
+        originals = repository.read([(commit, path) for path in edited])
+    tree, files = listed(), {}
     for path, content in change.files.items():
         if path == change.test_path:
             _require_free(path, tree)

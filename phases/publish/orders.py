@@ -1,7 +1,7 @@
 """The steps of each order. Each looks before it writes, so any of them can be done twice."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from phases.publish.change import Change, is_on, judge, require_approval, true_files
 from phases.publish.job import Job, Rejected
@@ -13,8 +13,11 @@ from shared.contracts.context import SourceFile
 from shared.contracts.messages import Rejection
 from shared.contracts.pulls import PullRequest, PullStatus
 from shared.faults import ServiceFault
+from shared.meanwhile import meanwhile
 from shared.repository.protocol import WritableRepository
 from shared.settings.schema import Target
+
+Permitted = tuple[Change, dict[str, SourceFile]]
 
 
 class Publisher:
@@ -36,9 +39,17 @@ class Publisher:
         self._story = Story(job.fix, target, job.incidents, withheld)
 
     def carry_out(self, lease: AbstractContextManager[None]) -> None:
+        # An order to open nearly always goes on to write, so its files are fetched at once.
+        opens = self._job.order.kind == "open"
+        with meanwhile(self._permitted) if opens else nullcontext(self._permitted) as permitted:
+            self._take_steps(lease, permitted)
+
+    def _take_steps(
+        self, lease: AbstractContextManager[None], permitted: Callable[[], Permitted]
+    ) -> None:
         order = self._job.order
-        steps = {
-            "open": self._open,
+        steps: dict[str, Callable[[PullStatus | None], PullRequest]] = {
+            "open": lambda status: self._open(status, permitted),
             "adopt": self._adopt,
             "amend": self._amend,
             "update": self._update,
@@ -55,10 +66,10 @@ class Publisher:
         if order.ready and pull.state == "open":
             self._mark_ready(pull)
 
-    def _open(self, status: PullStatus | None) -> PullRequest:
+    def _open(self, status: PullStatus | None, permitted: Callable[[], Permitted]) -> PullRequest:
         if status and status.pull.state != "missing":
             return self._settle(self._require_ours(status.pull))
-        change, files = self._permitted()
+        change, files = permitted()
         own = None
         if status is None:
             own = self._commit(change, files, parent=change.context.commit)
@@ -181,7 +192,7 @@ class Publisher:
     def _judge(self) -> Change:
         return judge(self._job, self._story.withheld, same_process=self._same_process)
 
-    def _permitted(self) -> tuple[Change, dict[str, SourceFile]]:
+    def _permitted(self) -> Permitted:
         change = self._judge()
         require_approval(change, self._fix)
         return change, true_files(change, self._repository)

@@ -95,6 +95,7 @@ class Schedule:
             "phases.collect.life.deployments.LOOK_EVERY": timedelta(minutes=50),
             "shared.ledger.snapshot.ThreadPoolExecutor": InOrder,
             "phases.collect.life.transaction.ThreadPoolExecutor": InOrder,
+            "shared.meanwhile.ThreadPoolExecutor": InOrder,
             "phases.publish.change._TREE_LOCK": nullcontext(),
             # Small enough, in some schedules, for records to be moved to their pages.
             "phases.collect.life.transaction.RECENT_BYTES": self.random.choice([8_000, 10**6]),

@@ -5,6 +5,7 @@ schedule replays exactly.
 """
 
 import threading
+from concurrent.futures import Future
 
 from shared.faults import ServiceFault
 
@@ -84,6 +85,14 @@ class InOrder:
 
     def __init__(self, _workers):
         self.map = map
+
+    def submit(self, call):
+        future = Future()
+        try:
+            future.set_result(call())
+        except Exception as error:
+            future.set_exception(error)
+        return future
 
     def __enter__(self):
         return self

@@ -1,7 +1,7 @@
 """Builds the context of one batch."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from phases.collect.context.describing import describe
@@ -14,10 +14,11 @@ from phases.collect.context.trace_picks import failing_pick, trace_picks
 from phases.collect.resolve.codebase import Codebase
 from phases.collect.resolve.located import Located
 from phases.collect.resolve.paths import suffix_of
-from shared.contracts.context import Context, RegressionSlot
+from shared.contracts.context import Context, RegressionSlot, Suspect
 from shared.contracts.region import Region
 from shared.faults import ServiceFault
 from shared.logs import log
+from shared.meanwhile import meanwhile
 from shared.pricing import CHARACTERS_PER_TOKEN, estimate_tokens
 from shared.repository.protocol import Lines
 from shared.secrets.redact import redact
@@ -37,18 +38,21 @@ def build_context(
     codebase: Codebase, located: Sequence[Located], settings: CollectSettings
 ) -> Context:
     """At most two `read`s and one `suspects`. An incident that does not fit is left out."""
+    located = located[: settings.batch_size]
     batch: list[_Packed] = []
     context = Context(commit=codebase.commit)
-    for packed in _pack_each(codebase, located[: settings.batch_size], settings):
+    if not located:
+        return context
+    with meanwhile(lambda: _suspects(codebase, located)) as suspects:
+        each = _pack_each(codebase, located, settings)
+    for packed in each:
         larger = _assemble(codebase, [*batch, packed])
         if not batch or tokens_of(larger) <= settings.batch_tokens:
             batch.append(packed)
             context = larger
-    if not batch:
-        return context
     files = whole_files(codebase, context.regions)
     context = context.but(files=files, paths=importable_paths(codebase, list(files)))
-    return _with_suspects(codebase, context, [packed.located for packed in batch])
+    return _with_suspects(context, [packed.located for packed in batch], suspects())
 
 
 def tokens_of(context: Context) -> int:
@@ -104,19 +108,24 @@ def _assemble(codebase: Codebase, batch: Sequence[_Packed]) -> Context:
     return Context(commit=codebase.commit, incidents=tuple(incidents), regions=shown)
 
 
-def _with_suspects(codebase: Codebase, context: Context, located: Sequence[Located]) -> Context:
+def _suspects(codebase: Codebase, located: Sequence[Located]) -> dict[Lines, Suspect]:
     spans = [_failing_lines(one) for one in located]
     try:
-        suspects = codebase.repository.suspects(codebase.commit, list(dict.fromkeys(spans)))
+        return codebase.repository.suspects(codebase.commit, list(dict.fromkeys(spans)))
     except ServiceFault:
         # Blame times out on long histories, and a fix does not depend on it.
         log("suspects_unavailable", level=logging.WARNING, incidents=len(spans))
-        return context
+        return {}
+
+
+def _with_suspects(
+    context: Context, located: Sequence[Located], suspects: Mapping[Lines, Suspect]
+) -> Context:
     incidents = (
         incident.but(suspect=suspect.but(subject=redact(suspect.subject)[:SUBJECT_CHARACTERS]))
-        if (suspect := suspects.get(span))
+        if (suspect := suspects.get(_failing_lines(one)))
         else incident
-        for incident, span in zip(context.incidents, spans, strict=True)
+        for incident, one in zip(context.incidents, located, strict=True)
     )
     return context.but(incidents=tuple(incidents))
 

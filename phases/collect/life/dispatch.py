@@ -1,8 +1,9 @@
 """Makes a target's next batch from its queue."""
 
-from collections.abc import Collection, Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 from functools import partial
+from itertools import chain
 
 from phases.collect.context.build import build_context
 from phases.collect.context.repair import narrow
@@ -31,6 +32,7 @@ from shared.contracts.pulls import Stamp
 from shared.ledger.agenda import Hold
 from shared.ledger.records import FixRecord, IncidentRecord, State, incident_key
 from shared.ledger.snapshot import Snapshot
+from shared.meanwhile import meanwhile
 from shared.pricing import worst_case_usd
 from shared.repository.protocol import Overview
 from shared.settings.schema import Target
@@ -45,15 +47,16 @@ def dispatch(work: Work, target: Target, only: Collection[str] | None = None) ->
     records, places = work.change(partial(_candidates, target, only))
     if not records:
         return
-    overview = _synced_overview(work, target)
+    asked_at = work.services.clock()
+    overview = _overview(work, target)
     codebase = Codebase(work.services.repository(target), overview.commit, target)
+    chunks = _locate_in_chunks(codebase, records)
+    with meanwhile(partial(next, chunks)) as first:
+        work.change(partial(_take_in, target, overview, asked_at))
     unsettled: list[Located] = []
-    for start in range(0, len(records), LOCATED_TOGETHER):
-        chunk = records[start : start + LOCATED_TOGETHER]
-        incidents = {r.incident.fingerprint: r.incident.but(count=r.count) for r in chunk}
-        found, tripped = without_culprits(partial(locate, codebase), incidents)
+    for found in chain([first()], chunks):
         _notice_reverts(work, target, found)
-        unsettled += work.change(partial(triage, target=target, found=[*found, *tripped]))
+        unsettled += work.change(partial(triage, target=target, found=found))
         if 0 < places <= len(one_per_bug(unsettled)):
             break
     if places and unsettled:
@@ -107,18 +110,25 @@ def _places(ledger: Transaction, target: Target, context: Context) -> int | Hold
     return hold or min(places, settings.collect.batch_size)
 
 
-def _synced_overview(work: Work, target: Target) -> Overview:
-    asked_at = work.services.clock()
+def _overview(work: Work, target: Target) -> Overview:
     synced_at = work.look().agenda.repository(repository_of(target)).synced_at
     since = synced_at - SYNC_OVERLAP if synced_at else None
-    overview = work.services.repository(target).overview(target.base, since)
+    return work.services.repository(target).overview(target.base, since)
 
-    def take_in(ledger: Transaction) -> None:
-        sync(ledger, target, overview, asked_at)
-        ledger.agenda.target(target.name).faults.pop("repository", None)
 
-    work.change(take_in)
-    return overview
+def _take_in(target: Target, overview: Overview, asked_at: datetime, ledger: Transaction) -> None:
+    sync(ledger, target, overview, asked_at)
+    ledger.agenda.target(target.name).faults.pop("repository", None)
+
+
+def _locate_in_chunks(
+    codebase: Codebase, records: Sequence[IncidentRecord]
+) -> Iterator[list[Located | Skipped]]:
+    for start in range(0, len(records), LOCATED_TOGETHER):
+        chunk = records[start : start + LOCATED_TOGETHER]
+        incidents = {r.incident.fingerprint: r.incident.but(count=r.count) for r in chunk}
+        found, tripped = without_culprits(partial(locate, codebase), incidents)
+        yield [*found, *tripped]
 
 
 def _notice_reverts(work: Work, target: Target, found: Sequence[Located | Skipped]) -> None:

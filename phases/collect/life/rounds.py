@@ -27,6 +27,7 @@ from shared.contracts.pulls import BRANCH_PREFIX
 from shared.ledger.agenda import Batch
 from shared.ledger.records import FixRecord, Round
 from shared.logs import log
+from shared.meanwhile import meanwhile
 from shared.settings.schema import Target
 from shared.store.keys import analysis_key, claim_key, reply_key
 
@@ -42,10 +43,11 @@ _NO_ANALYSIS = ("no_answer", f"{MAX_SETBACKS} attempts broke off before they had
 
 def conclude(work: Work, id: str, batch: Batch, target: Target) -> bool:
     """False if the batch has no analysis yet."""
-    blob = work.services.store.read("fixes", analysis_key(id, batch.round))
+    with meanwhile(partial(work.context, id, batch.round)) as saved_context:
+        blob = work.services.store.read("fixes", analysis_key(id, batch.round))
     if blob is None:
         return False
-    context = work.context(id, batch.round)
+    context = saved_context()
     if context is None:
         work.change(partial(_expire, id))
         return True

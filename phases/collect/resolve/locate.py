@@ -15,6 +15,7 @@ from phases.collect.resolve.skips import skip_of
 from phases.collect.resolve.type_search import files_to_search
 from shared.contracts.context import Frame, Site, Skipped
 from shared.contracts.events import Incident, StackFrame
+from shared.meanwhile import meanwhile
 
 MOST_FRAMES = 25
 """Distinct frames of one incident that are looked for; the outer ones tell little."""
@@ -32,10 +33,10 @@ class _Search:
 
 def locate(codebase: Codebase, incidents: Sequence[Incident]) -> list[Located | Skipped]:
     """For all incidents together: the tree, one `resolve` and at most two `read`s."""
-    searches = [_start(codebase, incident) for incident in incidents]
-    deployed = deployed_commits(
-        codebase, {s.incident.app_version for s in searches if s.candidates}
-    )
+    versions = {incident.app_version for incident in incidents}
+    with meanwhile(lambda: deployed_commits(codebase, versions)) as commits:
+        searches = [_start(codebase, incident) for incident in incidents]
+    deployed = commits()
     _look(codebase, searches, deployed)
     for search in searches:
         _widen(codebase, search)

@@ -24,8 +24,6 @@ class Api:
     ) -> None:
         self.full_name = full_name
         self.transport = Transport(github.api_url)
-        # A write that waited for the connection would start less than the gap before the next.
-        self._write_transport = Transport(github.api_url)
         self.credential = choose_credential(self.transport, full_name, credential, write=write)
         self._write_gap = github.seconds_between_writes
         self._next_write = 0.0
@@ -42,7 +40,7 @@ class Api:
         expect: Collection[int] = (),
     ) -> Answer:
         """`path` is below the repository's. The statuses in `expect` are for the caller to read."""
-        send = self._send_read if verb == "GET" else self._send_spaced
+        send = self._send if verb == "GET" else self._send_spaced
         answer = send(verb, f"/repos/{self.full_name}{path}", query, body)
         if answer.status >= 300 and answer.status not in expect:
             raise self.refusal(answer, needs)
@@ -63,7 +61,7 @@ class Api:
         """Gives `$owner` and `$name`. With `partial`, a field that fails is only null."""
         owner, name = self.full_name.split("/")
         body = {"query": document, "variables": {"owner": owner, "name": name, **variables}}
-        answer = self._send_read("POST", self.transport.graphql_url, None, body)
+        answer = self._send("POST", self.transport.graphql_url, None, body)
         return self._graphql_data(answer, PULLS, partial=partial)
 
     def mutate(self, document: str, **variables: Any) -> None:
@@ -107,18 +105,13 @@ class Api:
             needs_person=True,
         )
 
-    def _send(
-        self, transport: Transport, verb: str, url: str, query: Json | None, body: Json | None
-    ) -> Answer:
-        answer = transport.send(verb, url, self.credential.token(), query, body)
+    def _send(self, verb: str, url: str, query: Json | None, body: Json | None) -> Answer:
+        answer = self.transport.send(verb, url, self.credential.token(), query, body)
         if answer.status == 401 and isinstance(self.credential, AppInstallation):
             # The token ran out while the worker was suspended. A refused write did nothing.
             self.credential.renew()
-            return transport.send(verb, url, self.credential.token(), query, body)
+            return self.transport.send(verb, url, self.credential.token(), query, body)
         return answer
-
-    def _send_read(self, verb: str, url: str, query: Json | None, body: Json | None) -> Answer:
-        return self._send(self.transport, verb, url, query, body)
 
     def _send_spaced(self, verb: str, url: str, query: Json | None, body: Json | None) -> Answer:
         """One at a time, and from start to start, as GitHub's own client spaces them.
@@ -128,7 +121,7 @@ class Api:
         with self._writing:
             time.sleep(max(self._next_write - time.monotonic(), 0))
             self._next_write = time.monotonic() + self._write_gap
-            return self._send(self._write_transport, verb, url, query, body)
+            return self._send(verb, url, query, body)
 
     def _graphql_data(self, answer: Answer, for_pulls: Permission, *, partial: bool) -> Json:
         """GraphQL reports nearly every failure with status 200."""

@@ -1,6 +1,7 @@
 """The token for a request: the user's own, or a short-lived one of a GitHub App."""
 
 import re
+import threading
 import time
 
 from github import Auth
@@ -54,13 +55,15 @@ class AppInstallation:
         self._write = write
         self._token = ""
         self._renew_at = 0.0
+        self._renewing = threading.Lock()
         self.granted: dict[str, str] = {}
         """What the installation allows. Known once a token has been issued."""
 
     def token(self) -> str:
-        if not self._token or time.monotonic() >= self._renew_at:
-            self.renew()
-        return self._token
+        with self._renewing:
+            if not self._token or time.monotonic() >= self._renew_at:
+                self.renew()
+            return self._token
 
     def renew(self) -> None:
         jwt = self._jwt()

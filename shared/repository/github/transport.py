@@ -1,8 +1,8 @@
 """One HTTP request through PyGithub, and what each kind of failure means for the caller."""
 
-import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit, urlunsplit
 import orjson
 import requests
 from github import Github
+from github.Requester import Requester
 
 from shared.faults import BadInput, ServiceFault
 
@@ -44,19 +45,10 @@ class Transport:
         if url.scheme not in ("http", "https") or not url.hostname:
             raise BadInput("github.api_url must look like https://HOST/api/v3")
         self.host = url.hostname
-        # By default PyGithub repeats writes, and sleeps for up to an hour on a rate limit.
-        self._requester = Github(
-            base_url=urlunsplit(url),
-            user_agent="tracemend",
-            timeout=TIMEOUT_SECONDS,
-            retry=None,
-            seconds_between_requests=None,
-            seconds_between_writes=None,
-        ).requester
-        graphql_path = self._requester.get_graphql_prefix(url.path)
+        self._api_url = urlunsplit(url)
+        self._idle: list[Requester] = []
+        graphql_path = Requester.get_graphql_prefix(url.path)
         self.graphql_url = urlunsplit(url._replace(path=graphql_path))
-        # PyGithub keeps the request in flight on its one connection object.
-        self._lock = threading.Lock()
 
     def send(
         self, verb: str, path: str, token: str, query: Json | None = None, body: Json | None = None
@@ -64,10 +56,8 @@ class Transport:
         """Raises for outages and rate limits, which mean the same for every request."""
         headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
         try:
-            with self._lock:
-                status, received, text = self._requester.requestJson(
-                    verb, path, query, headers, body
-                )
+            with self._requester() as requester:
+                status, received, text = requester.requestJson(verb, path, query, headers, body)
         except requests.RequestException as error:
             cause = f"GitHub at {self.host} did not answer ({type(error).__name__})"
             raise ServiceFault(cause) from error
@@ -85,6 +75,30 @@ class Transport:
         if status < 300 and status != 204 and answer.data is None:
             raise ServiceFault(f"{self.host} did not answer in JSON: is github.api_url the API's?")
         return answer
+
+    @contextmanager
+    def _requester(self) -> Iterator[Requester]:
+        """Each serves one request at a time: PyGithub keeps it on the connection object."""
+        try:
+            requester = self._idle.pop()
+        except IndexError:
+            requester = _connect(self._api_url)
+        try:
+            yield requester
+        finally:
+            self._idle.append(requester)
+
+
+def _connect(api_url: str) -> Requester:
+    # By default PyGithub repeats writes, and sleeps for up to an hour on a rate limit.
+    return Github(
+        base_url=api_url,
+        user_agent="tracemend",
+        timeout=TIMEOUT_SECONDS,
+        retry=None,
+        seconds_between_requests=None,
+        seconds_between_writes=None,
+    ).requester
 
 
 def _detail(error: Json | str) -> str:

@@ -1,5 +1,7 @@
 """Request budgets, large trees and CI."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from shared.contracts.checks import Diagnostic
@@ -107,3 +109,11 @@ def test_the_end_of_a_long_log_is_read_and_an_expired_one_is_empty(shop, reader)
 def test_a_run_cancelled_between_two_jobs_is_not_green(shop, reader):
     shop.ci.run(shop.tip("main"), Job("build"), state="cancelled")
     assert [state for *_, state in states(reader, shop.tip("main"))] == ["passed", "cancelled"]
+
+
+def test_reads_that_run_together_each_get_their_own_answer(shop, reader):
+    files = {f"m{n}.py": b"n = %d\n" % n for n in range(24)}
+    commit = shop.push("main", files)
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda path: reader.read([(commit, path)]), files))
+    assert answers == [{(commit, path): content} for path, content in files.items()]
