@@ -92,7 +92,7 @@ def _check(context: Context, fix: Fix, changes: Sequence[Change]) -> CheckedFix:
 
     checks = [
         Check(name="apply", result="passed", detail="every edit has one place"),
-        check_policy(context, changes, lean),
+        confirmed(lambda each: check_policy(context, changes, each)),
         check_masks(changes),
         check_regions(context, fix, changes),
         _check_syntax(changes),

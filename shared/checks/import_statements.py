@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from shared.checks.parsed import FUNCTIONS, Parsed, callee, parts
+from shared.checks.parsed import FUNCTIONS, IMPORTS, Parsed, callee, parts
 from shared.code.trees import walk
 from shared.languages.language import text_of
 
@@ -23,10 +23,9 @@ class Import(NamedTuple):
 
 @lru_cache(maxsize=64)
 def imports_of(file: Parsed) -> tuple[Import, ...]:
-    kinds = {"import_statement", "import_from_statement", "import_declaration", "using_directive"}
     return tuple(
         Import(module, name, file.line_of(node), bool(file.enclosing(node, {"try_statement"})))
-        for node in file.nodes(kinds | {"export_statement", "call_expression"})
+        for node in file.nodes(IMPORTS | {"export_statement", "call_expression"})
         for module, name in _read(file, node)
         if module
     )

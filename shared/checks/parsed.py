@@ -19,6 +19,7 @@ COMMENTS = frozenset({"comment", "line_comment", "block_comment"})
 BLOCKS = frozenset({"block", "statement_block", "constructor_body"})
 CALLS = frozenset({"call", "call_expression", "invocation_expression", "method_invocation"})
 THROWS = frozenset({"throw_statement", "throw_expression", "raise_statement"})
+IMPORTS = words("import_statement import_from_statement import_declaration using_directive")
 FUNCTIONS = words(
     """function_definition lambda function_declaration function_expression arrow_function
     generator_function generator_function_declaration method_definition method_declaration

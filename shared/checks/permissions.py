@@ -14,13 +14,12 @@ from shared.secrets.masks import mask_problems
 _PLAIN_FILE_MODES = ("100644", "100755")
 
 
-def check_policy(context: Context, changes: Sequence[Change], lean: Sequence[Change]) -> Check:
-    """`lean` are the changes' skeletons, or the changes themselves."""
+def check_policy(context: Context, changes: Sequence[Change], trees: Sequence[Change]) -> Check:
+    """Depth is measured on `trees`: the changes' skeletons, or the changes themselves."""
     problems = [problem for change in changes for problem in _file_problems(context, change)]
     if context.task is None:
         problems += _size_problems(changes)
-    if not problems and any(map(too_deep, lean)):
-        problems = [problem for change in changes if (problem := too_deep(change))]
+    problems = problems or [problem for change in trees if (problem := too_deep(change))]
     return verdict("policy", problems, reach="only editable spans of permitted files change")
 
 

@@ -11,10 +11,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from shared.checks.change import Change
-from shared.checks.parsed import BLOCKS, FUNCTIONS, Parsed, words
+from shared.checks.parsed import BLOCKS, FUNCTIONS, IMPORTS, Parsed
 from shared.code.apply import Splice
-
-_IMPORTS = words("import_statement import_from_statement import_declaration using_directive")
 
 
 class _Body(NamedTuple):
@@ -23,7 +21,7 @@ class _Body(NamedTuple):
     end: int
 
 
-class _Frame(NamedTuple):
+class _Layout(NamedTuple):
     """A file, cut at its imports and the bodies of its outermost functions."""
 
     bodies: list[_Body]
@@ -35,7 +33,7 @@ class _Frame(NamedTuple):
 
 def skeleton_of(change: Change) -> Change | None:
     """None if the fix does more than edit bodies and add imports: other bodies may then care."""
-    old, new = _frame(change.old), _frame(change.new)
+    old, new = _layout(change.old), _layout(change.new)
     if not old or not new or old.rest != new.rest or old.imports - new.imports:
         return None
     pairs = list(zip(old.bodies, new.bodies, strict=True))
@@ -53,29 +51,29 @@ def skeleton_of(change: Change) -> Change | None:
     )
 
 
-def _frame(file: Parsed) -> _Frame | None:
+def _layout(file: Parsed) -> _Layout | None:
     if file.root is None or file.root.has_error:
         return None
-    frame, pending, position = _Frame([], set(), [[]]), [file.root], 0
+    layout, pending, position = _Layout([], set(), [[]]), [file.root], 0
 
     def take(end: int) -> None:
-        frame.rest[-1].extend(filter(bytes.strip, file.data[position:end].splitlines()))
+        layout.rest[-1].extend(filter(bytes.strip, file.data[position:end].splitlines()))
 
     while pending:
         node = pending.pop()
-        if node.type in _IMPORTS:
+        if node.type in IMPORTS:
             take(node.start_byte)
-            frame.imports.add((node.text, node.start_byte - file.line_start(file.line_of(node))))
+            layout.imports.add((node.text, node.start_byte - file.line_start(file.line_of(node))))
             position = node.end_byte
         elif body := _body_of(node):
             take(body.start)
-            frame.bodies.append(body)
-            frame.rest.append([])
+            layout.bodies.append(body)
+            layout.rest.append([])
             position = body.end
         else:
             pending += reversed(node.named_children)
     take(len(file.data))
-    return frame
+    return layout
 
 
 def _body_of(node: Node) -> _Body | None:
